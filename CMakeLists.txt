@@ -28,4 +28,13 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(proto)
+add_subdirectory(lib)
 add_subdirectory(client)
+
+if(BUILD_TESTING)
+  find_package(GTest CONFIG REQUIRED)
+  include(GoogleTest)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/tests/client/CMakeLists.txt)
+    add_subdirectory(tests/client)
+  endif()
+endif()

@@ -1,0 +1,38 @@
+# One library for each folder, lowest first. A folder includes only those that it links.
+function(isotrope_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(isotrope_${name} ${sources})
+  target_link_libraries(isotrope_${name} PUBLIC ${ARGN})
+endfunction()
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+set(BLA_VENDOR OpenBLAS)
+find_package(LAPACK REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(faiss CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(roaring CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+
+isotrope_layer(base absl::status absl::statusor absl::status_macros absl::strings absl::str_format
+               absl::synchronization absl::any_invocable absl::log absl::check OpenMP::OpenMP_CXX)
+isotrope_layer(simd isotrope_base hwy::hwy)
+isotrope_layer(linalg isotrope_base Eigen3::Eigen LAPACK::LAPACK)
+isotrope_layer(transform isotrope_linalg isotrope_simd nlohmann_json::nlohmann_json)
+isotrope_layer(stats isotrope_linalg isotrope_simd)
+isotrope_layer(index isotrope_simd faiss roaring::roaring)
+isotrope_layer(store isotrope_base absl::crc32c SQLite3::SQLite3)
+isotrope_layer(shard isotrope_index isotrope_transform absl::flat_hash_set)
+isotrope_layer(service isotrope_shard isotrope_stats isotrope_store isotrope_messages
+               simdjson::simdjson)
+
+target_compile_definitions(isotrope_linalg PUBLIC EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE)
+
+# The kernels keep arrays of registers, which needs full unrolling and vectors of a fixed size.
+# The x86 targets left out would compile to the same instructions as AVX3 or SSE4.
+target_compile_options(isotrope_simd PRIVATE -O3)
+target_compile_definitions(isotrope_simd PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_ALL_SVE|HWY_RVV|HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")

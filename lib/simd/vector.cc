@@ -1,0 +1,70 @@
+#include "lib/simd/vector.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lib/simd/vector.cc"
+#include "hwy/foreach_target.h"
+// After foreach_target.h, which compiles this file once for each target.
+#include "hwy/contrib/algo/transform-inl.h"
+#include "hwy/contrib/dot/dot-inl.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace isotrope::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+
+float Dot(const float* a, const float* b, size_t size) {
+  return hn::Dot::Compute<0>(Floats(), a, b, size);
+}
+
+void ScaleAndShift(const float* x, float scale, const float* shift, size_t size, float* out) {
+  const Floats d;
+  const auto factor = hn::Set(d, scale);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= size; i += hn::Lanes(d)) {
+    hn::StoreU(hn::MulSub(hn::LoadU(d, x + i), factor, hn::LoadU(d, shift + i)), d, out + i);
+  }
+  if (const size_t left = size - i; left > 0) {
+    hn::StoreN(hn::MulSub(hn::LoadN(d, x + i, left), factor, hn::LoadN(d, shift + i, left)), d,
+               out + i, left);
+  }
+}
+
+void Scale(float* x, size_t size, float scale) {
+  hn::Transform(Floats(), x, size,
+                [scale](auto d, auto v) HWY_ATTR { return hn::Mul(v, hn::Set(d, scale)); });
+}
+
+void ScaleEach(float* x, size_t size, const float* scales) {
+  hn::Transform1(Floats(), x, size, scales,
+                 [](auto, auto v, auto scale) HWY_ATTR { return hn::Mul(v, scale); });
+}
+
+}  // namespace isotrope::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace isotrope::simd {
+
+HWY_EXPORT(Dot);
+float Dot(std::span<const float> a, std::span<const float> b) {
+  return HWY_DYNAMIC_DISPATCH(Dot)(a.data(), b.data(), a.size());
+}
+
+HWY_EXPORT(ScaleAndShift);
+void ScaleAndShift(const float* x, float scale, std::span<const float> shift, float* out) {
+  HWY_DYNAMIC_DISPATCH(ScaleAndShift)(x, scale, shift.data(), shift.size(), out);
+}
+
+HWY_EXPORT(Scale);
+void Scale(std::span<float> x, float scale) {
+  HWY_DYNAMIC_DISPATCH(Scale)(x.data(), x.size(), scale);
+}
+
+HWY_EXPORT(ScaleEach);
+void ScaleEach(std::span<float> x, const float* scales) {
+  HWY_DYNAMIC_DISPATCH(ScaleEach)(x.data(), x.size(), scales);
+}
+
+}  // namespace isotrope::simd
+#endif

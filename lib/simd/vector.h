@@ -1,0 +1,36 @@
+// Operations on single vectors. Like every kernel in this folder they choose the CPU's best
+// instruction set at run time, and sum in an order that does not depend on what else is in a batch.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <span>
+
+namespace isotrope::simd {
+
+float Dot(std::span<const float> a, std::span<const float> b);
+
+// out = scale * x - shift, rounded as CentredDots rounds it. `out` may be `x` or `shift`.
+void ScaleAndShift(const float* x, float scale, std::span<const float> shift, float* out);
+
+// x *= scale.
+void Scale(std::span<float> x, float scale);
+
+// x *= scales, element by element.
+void ScaleEach(std::span<float> x, const float* scales);
+
+}  // namespace isotrope::simd
+
+namespace isotrope {
+
+// A vector as written, with the factor that takes it to unit length.
+struct VectorRef {
+  const float* values;
+  float inverse_length;
+
+  static VectorRef Of(std::span<const float> vector) {
+    return {vector.data(), 1 / std::sqrt(simd::Dot(vector, vector))};
+  }
+};
+
+}  // namespace isotrope

@@ -1,0 +1,81 @@
+#include "lib/store/sqlite_schema.h"
+
+#include "lib/base/errors.h"
+
+namespace isotrope {
+namespace {
+
+constexpr int64_t kFormat = 1;
+
+// These only take effect on an empty file. Ten 384-d records fill a page of this size.
+constexpr char kFileSettings[] = R"sql(
+  PRAGMA page_size = 16384;
+  PRAGMA auto_vacuum = INCREMENTAL;
+  PRAGMA journal_mode = WAL;
+)sql";
+
+// Each row carries the revision that wrote it, so the tables are their own compacted log.
+constexpr char kTables[] = R"sql(
+  CREATE TABLE collections (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    dimension INTEGER NOT NULL,
+    encoder TEXT NOT NULL,
+    create_micros INTEGER NOT NULL,
+    revision INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE TABLE dropped_collections (name TEXT PRIMARY KEY, revision INTEGER NOT NULL) STRICT;
+
+  CREATE TABLE records (
+    sequence INTEGER PRIMARY KEY,
+    collection INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    checksum INTEGER NOT NULL,  -- CRC-32C of id, vector, text and payload.
+    vector BLOB NOT NULL,       -- Little-endian float32. Empty marks a deletion.
+    text TEXT NOT NULL,
+    payload TEXT NOT NULL
+  ) STRICT;
+  CREATE UNIQUE INDEX records_by_id ON records (collection, id);
+  CREATE INDEX records_by_revision ON records (collection, revision);
+  CREATE INDEX deletions ON records (collection, revision) WHERE length(vector) = 0;
+
+  CREATE TABLE entries (
+    collection INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    value BLOB,                 -- A message of catalogue.proto. NULL marks a deletion.
+    UNIQUE (collection, key)
+  ) STRICT;
+  CREATE INDEX entries_by_revision ON entries (collection, revision);
+
+  PRAGMA user_version = 1;
+)sql";
+
+// FULL syncs the write-ahead log at every commit, which is what an acknowledgement promises.
+constexpr char kWriterSettings[] = R"sql(
+  PRAGMA synchronous = FULL;
+  PRAGMA cache_size = -65536;
+  PRAGMA wal_autocheckpoint = 4096;
+  PRAGMA journal_size_limit = 134217728;
+)sql";
+
+}  // namespace
+
+absl::Status PrepareSchema(sqlite::Connection& connection) {
+  ABSL_ASSIGN_OR_RETURN(const auto format, connection.Integer("PRAGMA user_version"));
+  if (format > kFormat) {
+    return Unmet("it is in format ", format.value_or(0), ", and this Isotrope reads up to ",
+                 kFormat, "; upgrade the server");
+  }
+  ABSL_RETURN_IF_ERROR(connection.RunScript(kWriterSettings));
+  if (format == kFormat) return absl::OkStatus();
+
+  ABSL_ASSIGN_OR_RETURN(const auto tables, connection.Integer("SELECT count(*) FROM sqlite_schema"));
+  if (tables != 0) return Unmet("it is some other program's SQLite file");
+  ABSL_RETURN_IF_ERROR(connection.RunScript(kFileSettings));
+  return connection.Transaction("BEGIN IMMEDIATE", [&] { return connection.RunScript(kTables); });
+}
+
+}  // namespace isotrope

@@ -1,0 +1,89 @@
+#include "lib/transform/fit.h"
+
+#include <utility>
+
+#include "lib/base/errors.h"
+#include "lib/linalg/eigen.h"
+#include "lib/linalg/shrinkage.h"
+
+namespace isotrope {
+namespace {
+
+using Form = Transform::Form;
+
+struct Weights {
+  Form form;
+  Eigen::MatrixXd values;
+  double condition_number = 1;
+};
+
+absl::Status TooFewDirections(const Spectrum& spectrum, const auto&... need) {
+  return Unmet("too few distinct rows: these ", spectrum.rows, " span ", spectrum.rank, " of ",
+               spectrum.dimension(), " directions, ", need...);
+}
+
+auto Axes(const Spectrum& spectrum) { return AsEigen(spectrum.axes, std::ssize(spectrum.mean)); }
+
+Weights Unchanged(const Spectrum& spectrum) {
+  return {Form::kDiagonal, Eigen::RowVectorXd::Ones(std::ssize(spectrum.mean))};
+}
+
+absl::StatusOr<Weights> RemoveTopAxes(const Spec& spec, const Spectrum& spectrum) {
+  if (spec.k == 0) return Unchanged(spectrum);
+  if (spec.k >= spectrum.rank) {
+    return TooFewDirections(spectrum, "and removing k=", spec.k, " would leave none");
+  }
+  return Weights{Form::kProjection, Axes(spectrum).leftCols(spec.k).transpose()};
+}
+
+// Resolves the spec's shrinkage.
+absl::StatusOr<Weights> Whiten(Spec& spec, const Spectrum& spectrum) {
+  if (spec.dims < spectrum.dimension() && spec.dims > spectrum.rank) {
+    return TooFewDirections(spectrum, "fewer than dims=", spec.dims);
+  }
+  RegularisedVariances regularised = Regularise(spectrum, spec.regularisation);
+  spec.regularisation.shrinkage = regularised.shrinkage;
+  const Eigen::ArrayXd variances = AsEigen(regularised.variances).head(spec.dims);
+  if (variances.minCoeff() == 0 && spec.power > 0) {
+    return TooFewDirections(spectrum, "so whitening would divide by zero; ",
+                            "leave shrinkage and floor at their defaults");
+  }
+  const double condition_number = spec.power > 0 ? variances.maxCoeff() / variances.minCoeff() : 1;
+  const Eigen::VectorXd scales = variances.pow(-spec.power / 2);
+  if (spec.kind == TransformKind::kStandardize) {
+    return Weights{Form::kDiagonal, scales.transpose(), condition_number};
+  }
+  Eigen::MatrixXd weights = scales.asDiagonal() * Axes(spectrum).leftCols(spec.dims).transpose();
+  if (spec.kind == TransformKind::kZca) weights = Axes(spectrum) * weights;
+  return Weights{Form::kDense, std::move(weights), condition_number};
+}
+
+absl::StatusOr<Weights> WeightsFor(Spec& spec, const Spectrum& spectrum) {
+  if (spec.kind == TransformKind::kCenter) return Unchanged(spectrum);
+  if (spec.kind == TransformKind::kAbtt) return RemoveTopAxes(spec, spectrum);
+  return Whiten(spec, spectrum);
+}
+
+}  // namespace
+
+absl::StatusOr<Spectrum> SpectrumFor(const Spec& spec, const Moments& moments) {
+  const bool by_coordinate =
+      spec.kind == TransformKind::kCenter || spec.kind == TransformKind::kStandardize;
+  return by_coordinate ? Spectrum::OfCoordinates(moments) : Spectrum::OfPrincipalAxes(moments);
+}
+
+absl::StatusOr<FittedTransform> Fit(const Spec& spec, const Spectrum& spectrum,
+                                    LengthRange lengths) {
+  Spec resolved = spec;
+  ABSL_ASSIGN_OR_RETURN(const Weights weights, WeightsFor(resolved, spectrum));
+  ABSL_ASSIGN_OR_RETURN(
+      Transform transform,
+      Transform::Create({.mean = {spectrum.mean.begin(), spectrum.mean.end()},
+                         .form = weights.form,
+                         .weights = ToMatrix(weights.values),
+                         .normalize = spec.normalize,
+                         .fitted_lengths = spec.normalize ? LengthRange() : lengths}));
+  return FittedTransform{std::move(transform), resolved, weights.condition_number};
+}
+
+}  // namespace isotrope

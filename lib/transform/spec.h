@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "lib/linalg/shrinkage.h"
+
+namespace isotrope {
+
+// With covariance V L V^T, the matrix W of y = W (x - mean).
+enum class TransformKind {
+  kRaw,          // The identity, and no centring.
+  kCenter,       // The identity.
+  kStandardize,  // Diagonal: each coordinate's variance to the power -power / 2.
+  kAbtt,         // I - V_k V_k^T: all but the top k axes.
+  kZca,          // V L^(-power / 2) V^T.
+  kPca,          // The top `dims` rows of L^(-power / 2) V^T.
+};
+
+// Which transform to fit, as in "pca:dims=128,power=0.5".
+struct Spec {
+  // Fills in the defaults for vectors of `dimension`.
+  // InvalidArgument: names the part that is wrong, and what is accepted there.
+  static absl::StatusOr<Spec> Parse(std::string_view text, size_t dimension);
+
+  // Every option that applies to the kind. Parse() gives the same spec back.
+  std::string ToString() const;
+
+  TransformKind kind = TransformKind::kRaw;
+  size_t k = 0;
+  size_t dims = 0;
+  // How far to flatten the spectrum: 0 only centres, 1 whitens.
+  double power = 1;
+  Regularisation regularisation;
+  // Scale inputs to unit length first. Cosine ignores length, but centring does not.
+  bool normalize = true;
+};
+
+}  // namespace isotrope

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/base/matrix.h"
+#include "lib/base/task.h"
+#include "lib/simd/packed_matrix.h"
+#include "lib/simd/vector.h"
+
+namespace isotrope {
+
+// The shortest and longest of some vectors.
+struct LengthRange {
+  float shortest = 0;
+  float longest = std::numeric_limits<float>::infinity();
+
+  static LengthRange Of(std::span<const VectorRef> vectors);
+};
+
+// Records after a transform.
+struct MappedRecords {
+  Matrix unit;                       // All zero where the transform leaves nothing of a record.
+  std::vector<float> inverse_norms;  // 1 / |W (x - mean)|, or zero for such a record.
+};
+
+// Queries after a transform.
+struct MappedQueries {
+  Matrix unit;        // y
+  Matrix directions;  // W^T y: y's cosine with a record is direction . (x - mean) * inverse norm.
+};
+
+// The map y = W (x - mean), then unit length. Immutable, so threads may share it freely.
+class Transform {
+ public:
+  // How W is held. Only kDense costs a full matrix product.
+  enum class Form {
+    kDiagonal,    // `weights` is one row: W's diagonal.
+    kProjection,  // `weights` holds orthonormal rows V, and W = I - V^T V.
+    kDense,       // `weights` is W.
+  };
+
+  struct Parameters {
+    std::vector<float> mean;
+    Form form = Form::kDiagonal;
+    Matrix weights;
+    // Scale x to unit length first.
+    bool normalize = true;
+    // Without `normalize` the mean only suits inputs of about these lengths.
+    LengthRange fitted_lengths;
+  };
+
+  // InvalidArgument: shapes that disagree, values that are not finite, or a W of zeros.
+  static absl::StatusOr<Transform> Create(Parameters parameters);
+  static Transform Identity(size_t dimension);
+
+  MappedRecords MapRecords(std::span<const VectorRef> vectors) const;
+
+  // InvalidArgument: names a query that has no direction left, or that CheckLength() refuses.
+  absl::StatusOr<MappedQueries> MapQueries(std::span<const VectorRef> vectors, Task& task) const;
+
+  // InvalidArgument: the transform does not normalize, and was fitted on very different lengths.
+  absl::Status CheckLength(const VectorRef& vector) const;
+
+  // out[q * records.size() + r] = directions[q] . (records[r] - mean). May change `records`.
+  void Project(std::span<VectorRef> records, const float* directions, size_t count,
+               float* out) const;
+
+  // W in full, whatever its form.
+  Matrix DenseMatrix() const;
+
+  const Parameters& parameters() const { return parameters_; }
+  size_t input_dimension() const { return parameters_.mean.size(); }
+  size_t output_dimension() const;
+  bool is_identity() const { return is_identity_; }
+  // The multiply-adds that mapping one vector takes, roughly.
+  size_t cost() const { return 2 * parameters_.weights.values().size() + 32 * input_dimension(); }
+
+ private:
+  explicit Transform(Parameters parameters);
+
+  Matrix Multiply(Matrix rows, bool transposed) const;
+
+  Parameters parameters_;
+  simd::PackedMatrix packed_;
+  simd::PackedMatrix packed_transpose_;
+  float gain_;  // What W does to the length of a random vector.
+  bool is_identity_;
+};
+
+}  // namespace isotrope
