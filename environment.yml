@@ -1,7 +1,8 @@
-# Everything that building, testing and linting Isotrope needs. `./run` installs it in .cache/env.
+# Everything that building Isotrope needs. `./run` installs it in .cache/env.
 name: isotrope
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # Toolchain
   - gxx=15
@@ -23,17 +24,6 @@ dependencies:
   - simdjson
   - nlohmann_json
   - cli11
-  # Tests
+  # Unit tests
   - gtest=1.17
   - gmock=1.17
-  - python=3.12
-  - numpy
-  - safetensors
-  - pytest
-  # Linters
-  - clang-format=22
-  - clang-tools=22
-  - buf
-  - ruff
-  - mypy
-  - shellcheck
