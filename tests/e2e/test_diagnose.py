@@ -1,0 +1,61 @@
+"""The diagnosis measures the vectors and names the cause that was planted in them."""
+
+import numpy as np
+import pytest
+
+from support import oracle
+from support.data import cone
+from support.oracle import near
+from support.stubs import pb
+
+
+def assert_describes(diagnosis, vectors):
+    vectors = vectors.astype(np.float64)
+    variances = np.linalg.eigvalsh(np.cov(vectors.T))[::-1]
+    assert (diagnosis.count, diagnosis.dimension) == vectors.shape
+    assert diagnosis.mean_vector_norm == near(np.linalg.norm(vectors.mean(axis=0)))
+    assert diagnosis.average_norm == near(np.linalg.norm(vectors, axis=1).mean())
+    assert list(diagnosis.eigenvalues) == near(variances)
+    explained = variances.cumsum() / variances.sum()
+    assert list(diagnosis.cumulative_explained_variance) == near(explained)
+    assert diagnosis.participation_ratio == near(variances.sum() ** 2 / (variances**2).sum())
+
+
+def test_the_stored_vectors_are_diagnosed_unless_a_version_is_named(api, rng):
+    vectors = cone(rng, 300, 16)
+    collection = api.load(vectors)
+    collection.Promote(version=collection.fit("abtt:k=3"))
+    stored, live = collection.Diagnose(), collection.Diagnose(version="live")
+    assert_describes(stored, vectors)
+    assert_describes(live, oracle.fit(vectors, "abtt", k=3)(vectors))
+    assert (stored.rank, live.rank) == (16, 13)
+
+
+def test_the_diagnosis_follows_deletes(api, rng):
+    vectors = cone(rng, 100, 16)
+    collection = api.load(vectors)
+    collection.Diagnose()
+    collection.Delete(ids=map(str, range(10, 100)))
+    assert_describes(collection.Diagnose(), vectors[:10])
+    assert collection.Diagnose().rank == 9
+
+
+@pytest.mark.parametrize(
+    ("offset", "stretch", "cause", "word"),
+    [
+        (0, 1, pb.CAUSE_NEITHER, "spread"),
+        (2, 1, pb.CAUSE_MEAN, "mean"),
+        (0, 10, pb.CAUSE_DOMINANT_AXES, "axes"),
+        (5, 10, pb.CAUSE_BOTH, "axes"),
+    ],
+)
+def test_the_planted_cause_is_found(api, rng, offset, stretch, cause, word):
+    vectors = rng.standard_normal((2000, 64))
+    vectors[:, :3] *= stretch
+    diagnosis = api.load(vectors + offset).Diagnose()
+    assert diagnosis.cause == cause
+    assert word in diagnosis.reading
+
+
+def test_few_rows_are_not_mistaken_for_dominant_axes(api, rng):
+    assert api.load(rng.standard_normal((30, 256))).Diagnose().cause == pb.CAUSE_NEITHER

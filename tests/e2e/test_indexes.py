@@ -1,0 +1,100 @@
+"""The scan and FAISS indexes against exact search, on real embeddings."""
+
+import numpy as np
+import pytest
+
+from support import oracle
+from support.client import eventually, ids_of
+from support.data import cone, wordnet
+from support.oracle import near, unit
+
+VECTORS, QUERIES = wordnet(np.random.default_rng(3), unseen=500)
+
+
+@pytest.fixture(scope="module")
+def collection(api):
+    return api.load(VECTORS)
+
+
+def cosines_under(collection, version):
+    return (
+        collection.apply(QUERIES, version=version, as_queries=True)
+        @ np.vstack(
+            [collection.apply(part, version=version) for part in np.array_split(VECTORS, 3)]
+        ).T
+    )
+
+
+def assert_scores_are_exact(reply, cosines):
+    for result, row in zip(reply.results, cosines, strict=True):
+        assert len(result.hits) == 10
+        assert [hit.cosine for hit in result.hits] == near([row[int(i)] for i in ids_of(result)])
+
+
+@pytest.mark.parametrize("spec", ["raw", "abtt", "zca"])
+def test_the_default_search_is_a_scan_that_meets_its_target(collection, spec, record_property):
+    version = "1" if spec == "raw" else collection.fit(spec)
+    eventually(lambda: collection.version(version).plan.method == "scan")
+    plan = collection.version(version).plan
+    cosines = cosines_under(collection, version)
+    reply = collection.search(QUERIES, version=version)
+    recall = oracle.recall(reply, cosines)
+    record_property("recall", recall)
+    record_property("rescored", plan.rescored)
+    assert min(recall, plan.measured_recall) >= 0.98
+    assert plan.rescored < len(VECTORS) / 4
+    assert_scores_are_exact(reply, cosines)
+
+
+def test_a_lower_target_rescores_less_and_exact_ignores_it(collection):
+    low, high = (
+        collection.fit("center", index={"kind": "scan", "recall_target": target})
+        for target in (0.6, 0.99)
+    )
+    assert collection.version(low).plan.rescored < collection.version(high).plan.rescored
+    cosines = cosines_under(collection, low)
+    assert 0.6 <= oracle.recall(collection.search(QUERIES, version=low), cosines) < 0.99
+    exact = collection.search(QUERIES, version=low, exact=True)
+    for result, row in zip(exact.results, cosines, strict=True):
+        oracle.assert_top_hits(result, row)
+
+
+def test_a_collection_moves_to_the_scan_as_it_grows(api):
+    collection = api.load(VECTORS[:2000])
+    assert collection.version().plan.method == "exact"
+    collection.upsert(VECTORS)
+    eventually(lambda: collection.version().plan.method == "scan")
+    assert oracle.recall(collection.search(QUERIES), unit(QUERIES) @ unit(VECTORS).T) >= 0.98
+
+
+@pytest.mark.parametrize("kind", ["scan", "Flat", "HNSW32", "IVF16,Flat", "IVF16,SQ8"])
+def test_an_index_follows_deletes_and_upserts(api, rng, kind):
+    vectors, queries, newcomers = np.split(cone(rng, 5300, 32), [5000, 5200])
+    collection = api.load(vectors)
+    collection.Promote(version=collection.fit("abtt:k=1", index={"kind": kind}))
+    assert collection.version().plan.method == kind
+    transform = oracle.fit(vectors, "abtt", k=1)
+
+    def check(deleted):
+        cosines = transform(queries) @ transform(vectors).T
+        cosines[:, deleted] = -np.inf
+        reply = collection.search(queries)
+        assert_scores_are_exact(reply, cosines)
+        assert oracle.recall(reply, cosines) >= 0.96  # The target, less the error of 200 queries.
+
+    check(deleted=[])
+    deleted = rng.permutation(5000)
+    for count in (500, 4980):
+        collection.Delete(ids=map(str, deleted[:count]))
+        check(deleted[:count])
+    vectors[deleted[:100]] = newcomers
+    collection.upsert(newcomers, deleted[:100])
+    check(deleted[100:4980])
+
+
+def test_a_faiss_index_that_cannot_be_trained_does_not_end_the_server(api, rng):
+    vectors = cone(rng, 20, 8)
+    collection = api.load(vectors)
+    job = collection.wait(collection.Fit(spec="center", index={"kind": "IVF256,Flat"}).job)
+    assert bool(job.error) != bool(job.version)
+    assert ids_of(collection.search_one(vectors[3], version=str(job.version or 1)))[0] == "3"
