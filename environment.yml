@@ -2,7 +2,6 @@
 name: isotrope
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Toolchain
   - gxx=15

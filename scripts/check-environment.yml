@@ -3,7 +3,6 @@
 name: isotrope-check
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # End-to-end tests
   - python=3.12
