@@ -1,0 +1,21 @@
+# Nothing here links lib/, so the CLI starts without loading BLAS or FAISS.
+file(GLOB client_sources CONFIGURE_DEPENDS cpp/*.cc)
+add_library(isotrope_client ${client_sources})
+target_link_libraries(
+  isotrope_client PUBLIC isotrope_stubs absl::random_random absl::status_macros absl::statusor)
+
+# Reading files and drawing output are apart from the commands, so that tests can link them.
+file(GLOB io_sources CONFIGURE_DEPENDS cli/files/*.cc cli/output/*.cc)
+add_library(isotrope_cli_io ${io_sources})
+target_link_libraries(
+  isotrope_cli_io
+  PUBLIC isotrope_messages absl::status_macros absl::statusor
+  PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc cli/commands/*.cc)
+add_executable(isotrope ${cli_sources})
+target_link_libraries(isotrope PRIVATE isotrope_client isotrope_cli_io absl::log_initialize CLI11::CLI11)
+target_compile_definitions(isotrope PRIVATE CLI11_COMPILE)
+set_property(SOURCE cli/command_line.cc PROPERTY COMPILE_DEFINITIONS ISOTROPE_VERSION="${PROJECT_VERSION}")
+# The commands only glue calls together, so they are compiled for a quick build.
+target_compile_options(isotrope PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -1,0 +1,20 @@
+// Each file of commands adds its own.
+#pragma once
+
+#include "client/cli/command_line.h"
+
+namespace isotrope::cli {
+
+void AddCollectionCommands(CommandLine& commands);
+void AddFitCommands(CommandLine& commands);
+void AddJobCommands(CommandLine& commands);
+void AddLabelCommands(CommandLine& commands);
+void AddLoadCommand(CommandLine& commands);
+void AddRecordCommands(CommandLine& commands);
+void AddReferenceCommands(CommandLine& commands);
+void AddSearchCommand(CommandLine& commands);
+void AddStatisticsCommands(CommandLine& commands);
+void AddThresholdCommand(CommandLine& commands);
+void AddVersionCommands(CommandLine& commands);
+
+}  // namespace isotrope::cli

@@ -1,0 +1,28 @@
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "client/cli/commands/commands.h"
+
+int main(int argc, char** argv) {
+  // A failure is one line on standard error, so gRPC must not add its own.
+  absl::InitializeLog();
+  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+
+  isotrope::cli::CommandLine commands;
+  commands.StartGroup("COLLECTIONS");
+  AddLoadCommand(commands);
+  AddCollectionCommands(commands);
+  commands.StartGroup("RECORDS");
+  AddSearchCommand(commands);
+  AddRecordCommands(commands);
+  commands.StartGroup("STATISTICS");
+  AddStatisticsCommands(commands);
+  AddThresholdCommand(commands);
+  AddReferenceCommands(commands);
+  commands.StartGroup("VERSIONS");
+  AddFitCommands(commands);
+  AddLabelCommands(commands);
+  AddVersionCommands(commands);
+  commands.StartGroup("JOBS");
+  AddJobCommands(commands);
+  return commands.Run(argc, argv);
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "client/cpp/options.h"
+
+namespace grpc {
+class Channel;
+class Status;
+}  // namespace grpc
+
+namespace isotrope {
+
+// A channel to one server, with the rules that every call on it follows. Thread-safe.
+class Connection {
+ public:
+  explicit Connection(ClientOptions options);
+
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+
+  // The deadline of a request that starts now.
+  std::chrono::system_clock::time_point Deadline() const;
+
+  // Passes the server's own errors on, and names the address in those of the transport.
+  absl::Status Explain(const grpc::Status& status) const;
+
+  // Runs `attempt` until it is no longer UNAVAILABLE, or the retries are used up.
+  absl::Status Retry(absl::FunctionRef<absl::Status()> attempt) const;
+
+ private:
+  ClientOptions options_;
+  std::shared_ptr<grpc::Channel> channel_;
+};
+
+}  // namespace isotrope
