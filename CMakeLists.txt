@@ -29,6 +29,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(proto)
 add_subdirectory(lib)
+add_subdirectory(server)
 add_subdirectory(client)
 
 if(BUILD_TESTING)

@@ -1,9 +1,6 @@
 # One library for each folder, lowest first. A folder includes only those that it links.
 function(isotrope_layer name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
   add_library(isotrope_${name} ${sources})
   target_link_libraries(isotrope_${name} PUBLIC ${ARGN})
 endfunction()
@@ -26,8 +23,8 @@ isotrope_layer(stats isotrope_linalg isotrope_simd)
 isotrope_layer(index isotrope_simd faiss roaring::roaring)
 isotrope_layer(store isotrope_base absl::crc32c SQLite3::SQLite3)
 isotrope_layer(shard isotrope_index isotrope_transform absl::flat_hash_set)
-isotrope_layer(service isotrope_shard isotrope_stats isotrope_store isotrope_messages
-               simdjson::simdjson)
+isotrope_layer(service isotrope_shard isotrope_stats isotrope_store isotrope_messages)
+isotrope_layer(api isotrope_service simdjson::simdjson)
 
 target_compile_definitions(isotrope_linalg PUBLIC EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE)
 

@@ -1,8 +1,8 @@
-file(GLOB api_files CONFIGURE_DEPENDS isotrope/v1/*.proto)
+file(GLOB_RECURSE message_files CONFIGURE_DEPENDS *.proto)
 file(GLOB service_files CONFIGURE_DEPENDS isotrope/v1/*_service.proto)
 
 # The messages are apart from the stubs, so that the engine can speak them without gRPC.
-add_library(isotrope_messages ${api_files})
+add_library(isotrope_messages ${message_files})
 protobuf_generate(TARGET isotrope_messages IMPORT_DIRS .)
 target_include_directories(isotrope_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(isotrope_messages PUBLIC protobuf::libprotobuf)

@@ -1,6 +1,8 @@
 // Statuses with messages built in place.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -22,6 +24,11 @@ absl::Status NotFound(const auto&... parts) { return absl::NotFoundError(absl::S
 // The request would be fine if the collection were in another state.
 absl::Status Unmet(const auto&... parts) {
   return absl::FailedPreconditionError(absl::StrCat(parts...));
+}
+
+// One more would pass a stated limit.
+inline absl::Status Exhausted(std::string_view what, size_t limit) {
+  return absl::ResourceExhaustedError(absl::StrCat("the limit on ", what, " is ", limit));
 }
 
 // The same status, with what it is about in front.

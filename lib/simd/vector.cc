@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "lib/simd/vector.cc"
 #include "hwy/foreach_target.h"
 // After foreach_target.h, which compiles this file once for each target.
+#include "hwy/contrib/algo/find-inl.h"
 #include "hwy/contrib/algo/transform-inl.h"
 #include "hwy/contrib/dot/dot-inl.h"
 #include "hwy/highway.h"
@@ -40,6 +41,27 @@ void ScaleEach(float* x, size_t size, const float* scales) {
                  [](auto, auto v, auto scale) HWY_ATTR { return hn::Mul(v, scale); });
 }
 
+size_t IndexOfMax(const float* x, size_t size) {
+  const Floats d;
+  auto highest = hn::Set(d, x[0]);
+  hn::Foreach(d, x, size, highest, [&](auto, auto v) HWY_ATTR { highest = hn::Max(highest, v); });
+  return hn::Find(d, hn::ReduceMax(d, highest), x, size);
+}
+
+size_t IndicesFrom(const float* x, size_t size, float bar, uint32_t* out) {
+  const Floats d;
+  const hn::RebindToUnsigned<Floats> du;
+  size_t first = 0;
+  size_t found = 0;
+  hn::Foreach(d, x, size, hn::NaN(d), [&](auto, auto v) HWY_ATTR {
+    const auto kept = hn::RebindMask(du, hn::Ge(v, hn::Set(d, bar)));
+    if (!hn::AllFalse(du, kept))
+      found += hn::CompressStore(hn::Iota(du, first), kept, du, out + found);
+    first += hn::Lanes(d);
+  });
+  return found;
+}
+
 }  // namespace isotrope::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -64,6 +86,16 @@ void Scale(std::span<float> x, float scale) {
 HWY_EXPORT(ScaleEach);
 void ScaleEach(std::span<float> x, const float* scales) {
   HWY_DYNAMIC_DISPATCH(ScaleEach)(x.data(), x.size(), scales);
+}
+
+HWY_EXPORT(IndexOfMax);
+size_t IndexOfMax(std::span<const float> x) {
+  return HWY_DYNAMIC_DISPATCH(IndexOfMax)(x.data(), x.size());
+}
+
+HWY_EXPORT(IndicesFrom);
+size_t IndicesFrom(std::span<const float> x, float bar, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(IndicesFrom)(x.data(), x.size(), bar, out);
 }
 
 }  // namespace isotrope::simd

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace isotrope::simd {
@@ -18,6 +19,13 @@ void Scale(std::span<float> x, float scale);
 
 // x *= scales, element by element.
 void ScaleEach(std::span<float> x, const float* scales);
+
+// The place of the first of the largest values. `x` is not empty.
+size_t IndexOfMax(std::span<const float> x);
+
+// Writes the places of the values that reach `bar`, in order, and returns how many there are.
+// `out` needs room for x.size() + 16.
+size_t IndicesFrom(std::span<const float> x, float bar, uint32_t* out);
 
 }  // namespace isotrope::simd
 

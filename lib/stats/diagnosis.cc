@@ -58,16 +58,16 @@ absl::StatusOr<Diagnosis> Diagnosis::Of(const Moments& moments) {
 
 std::string Diagnosis::Reading() const {
   const double mean_share = mean_vector_norm / average_norm;
-  std::string text = absl::StrFormat("The mean is %.0f%% as long as the average vector, ",
-                                     100 * mean_share);
+  std::string text =
+      absl::StrFormat("The mean is %.0f%% as long as the average vector, ", 100 * mean_share);
   text += large_mean ? absl::StrFormat("which alone lifts unrelated pairs to a cosine near %.2f. ",
                                        mean_share * mean_share)
                      : "too little to crowd the scores. ";
   if (dominant_axes > 0) {
-    absl::StrAppendFormat(&text, "The top %s %.0f%% of the variance, and only ",
-                          dominant_axes == 1 ? "axis holds"
-                                             : absl::StrFormat("%d axes hold", dominant_axes),
-                          100 * cumulative_explained_variance[dominant_axes - 1]);
+    absl::StrAppendFormat(
+        &text, "The top %s %.0f%% of the variance, and only ",
+        dominant_axes == 1 ? "axis holds" : absl::StrFormat("%d axes hold", dominant_axes),
+        100 * cumulative_explained_variance[dominant_axes - 1]);
   } else {
     text += "No few axes dominate: ";
   }

@@ -95,6 +95,8 @@ double PairDistribution::Quantile(double probability) const {
   return std::lerp(ranked(std::floor(rank)), ranked(std::ceil(rank)), rank - std::floor(rank));
 }
 
+double PairDistribution::AboveAll() const { return Quantile(1) + 1 / kCellsPerUnit; }
+
 double PairDistribution::ShareFrom(double cosine) const {
   if (cosine > 1) return 0;
   return static_cast<double>(pairs() - below_[CellOf(cosine)]) / static_cast<double>(pairs());

@@ -28,6 +28,8 @@ class PairDistribution {
 
   // The cosine that a share `probability` of the pairs is below.
   double Quantile(double probability) const;
+  // The lowest cosine that no pair reaches.
+  double AboveAll() const;
   // The share of pairs at or above `cosine`.
   double ShareFrom(double cosine) const;
   // The counts in `bins` equal steps from Quantile(0) to Quantile(1).

@@ -31,9 +31,9 @@ void Connection::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_fin
 
 absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& file) {
   sqlite3* database = nullptr;
-  const int code = sqlite3_open_v2(
-      file.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-      nullptr);
+  const int code =
+      sqlite3_open_v2(file.c_str(), &database,
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   Connection connection;
   connection.database_.reset(database);
   ABSL_RETURN_IF_ERROR(connection.ToStatus(code));

@@ -72,7 +72,8 @@ absl::Status PrepareSchema(sqlite::Connection& connection) {
   ABSL_RETURN_IF_ERROR(connection.RunScript(kWriterSettings));
   if (format == kFormat) return absl::OkStatus();
 
-  ABSL_ASSIGN_OR_RETURN(const auto tables, connection.Integer("SELECT count(*) FROM sqlite_schema"));
+  ABSL_ASSIGN_OR_RETURN(const auto tables,
+                        connection.Integer("SELECT count(*) FROM sqlite_schema"));
   if (tables != 0) return Unmet("it is some other program's SQLite file");
   ABSL_RETURN_IF_ERROR(connection.RunScript(kFileSettings));
   return connection.Transaction("BEGIN IMMEDIATE", [&] { return connection.RunScript(kTables); });

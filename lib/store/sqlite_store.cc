@@ -107,11 +107,11 @@ class SqliteStore final : public Store {
 
   absl::Status DropCollection(CollectionId collection) override {
     return Write([&](Connection& db) -> absl::Status {
-      for (const char* sql : {"INSERT OR REPLACE INTO dropped_collections "
-                              "SELECT name, revision FROM collections WHERE id = ?",
-                              "DELETE FROM collections WHERE id = ?",
-                              "DELETE FROM records WHERE collection = ?",
-                              "DELETE FROM entries WHERE collection = ?"}) {
+      for (const char* sql :
+           {"INSERT OR REPLACE INTO dropped_collections "
+            "SELECT name, revision FROM collections WHERE id = ?",
+            "DELETE FROM collections WHERE id = ?", "DELETE FROM records WHERE collection = ?",
+            "DELETE FROM entries WHERE collection = ?"}) {
         ABSL_RETURN_IF_ERROR(db.Run(sql, collection));
       }
       return db.Run("PRAGMA incremental_vacuum");

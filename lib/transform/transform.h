@@ -36,11 +36,11 @@ struct MappedQueries {
 // The map y = W (x - mean), then unit length. Immutable, so threads may share it freely.
 class Transform {
  public:
-  // How W is held. Only kDense costs a full matrix product.
+  // How W is held. Only kDense costs a full matrix product. The numbers are stored.
   enum class Form {
-    kDiagonal,    // `weights` is one row: W's diagonal.
-    kProjection,  // `weights` holds orthonormal rows V, and W = I - V^T V.
-    kDense,       // `weights` is W.
+    kDiagonal = 1,    // `weights` is one row: W's diagonal.
+    kProjection = 2,  // `weights` holds orthonormal rows V, and W = I - V^T V.
+    kDense = 3,       // `weights` is W.
   };
 
   struct Parameters {

@@ -1,0 +1,23 @@
+// How a handler reaches the collection that its request names.
+#pragma once
+
+#include "lib/api/call.h"
+#include "lib/base/errors.h"
+#include "lib/service/engine.h"
+
+namespace isotrope::api {
+
+// The one snapshot that a reading request uses.
+absl::StatusOr<SnapshotPtr> Read(Call call, const auto& request) {
+  return call.engine.Read(request.collection(), request.min_revision());
+}
+
+// Commits what `decide` puts in the batch, and gives the response the revision that holds it.
+absl::Status Write(Call call, const auto& request, auto& response, Collection::Decision decide) {
+  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr after, collection->Change(decide));
+  response.set_revision(after->revision);
+  return absl::OkStatus();
+}
+
+}  // namespace isotrope::api

@@ -1,0 +1,57 @@
+#include "lib/api/collections.h"
+
+#include "lib/api/access.h"
+#include "lib/api/checks.h"
+#include "lib/service/limits.h"
+#include "lib/service/timestamps.h"
+
+namespace isotrope::api {
+namespace {
+
+absl::Status Describe(const Snapshot& snapshot, v1::Collection& out) {
+  ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
+  out.set_name(snapshot.info->name);
+  out.set_dimension(snapshot.info->dimension);
+  out.set_encoder(snapshot.info->encoder);
+  out.set_count(snapshot.count());
+  out.set_revision(snapshot.revision);
+  out.set_live_version(live->number());
+  out.set_live_spec(live->about.spec());
+  *out.mutable_create_time() = ToTimestamp(snapshot.info->create_time);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CreateCollection(Call call, const v1::CreateCollectionRequest& request,
+                              v1::CreateCollectionResponse& response) {
+  ABSL_RETURN_IF_ERROR(CheckName("collection", request.collection()));
+  ABSL_RETURN_IF_ERROR(CheckRange("dimension", request.dimension(), 1, limits::kDimension));
+  ABSL_RETURN_IF_ERROR(
+      CheckRange("the encoder's length", request.encoder().size(), 0, limits::kEncoderBytes));
+  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Create({.name = request.collection(),
+                                                                   .dimension = request.dimension(),
+                                                                   .encoder = request.encoder()}));
+  return Describe(*collection->Current(), *response.mutable_collection());
+}
+
+absl::Status ListCollections(Call call, const v1::ListCollectionsRequest&,
+                             v1::ListCollectionsResponse& response) {
+  for (const auto& collection : call.engine.List()) {
+    ABSL_RETURN_IF_ERROR(Describe(*collection->Current(), *response.add_collections()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DescribeCollection(Call call, const v1::DescribeCollectionRequest& request,
+                                v1::DescribeCollectionResponse& response) {
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
+  return Describe(*snapshot, *response.mutable_collection());
+}
+
+absl::Status DropCollection(Call call, const v1::DropCollectionRequest& request,
+                            v1::DropCollectionResponse&) {
+  return call.engine.Drop(request.collection());
+}
+
+}  // namespace isotrope::api

@@ -1,0 +1,42 @@
+#include "lib/api/payload.h"
+
+#include "lib/base/errors.h"
+#include "lib/service/limits.h"
+#include "simdjson.h"
+
+namespace isotrope::api {
+namespace {
+
+// The result is valid until this thread's next call.
+simdjson::simdjson_result<simdjson::dom::element> Parse(std::string_view payload) {
+  thread_local simdjson::dom::parser parser = [] {
+    simdjson::dom::parser shallow;
+    std::ignore = shallow.allocate(1024, limits::kPayloadDepth + 1);
+    return shallow;
+  }();
+  return parser.parse(payload.data(), payload.size());
+}
+
+}  // namespace
+
+absl::Status CheckPayload(std::string_view payload) {
+  if (payload.empty()) return absl::OkStatus();
+  const auto parsed = Parse(payload);
+  if (parsed.error() == simdjson::DEPTH_ERROR) {
+    return Invalid("its payload is nested deeper than the limit of ", limits::kPayloadDepth);
+  }
+  if (parsed.error() != simdjson::SUCCESS) {
+    return Invalid("its payload is not valid JSON: ", simdjson::error_message(parsed.error()));
+  }
+  return parsed.is_object() ? absl::OkStatus() : Invalid("its payload must be a JSON object");
+}
+
+std::optional<std::string> PayloadField(std::string_view payload, std::string_view field) {
+  simdjson::dom::element value;
+  if (payload.empty() || Parse(payload)[field].get(value) != simdjson::SUCCESS || value.is_null()) {
+    return std::nullopt;
+  }
+  return simdjson::minify(value);
+}
+
+}  // namespace isotrope::api

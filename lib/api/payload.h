@@ -1,0 +1,18 @@
+// Payloads are JSON objects kept as text, so nothing about them is rounded or reordered.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace isotrope::api {
+
+// Accepts "" for no payload. InvalidArgument: not a JSON object, or nested too deeply.
+absl::Status CheckPayload(std::string_view payload);
+
+// The value of a top-level field, as compact JSON. Absent if it is missing or null.
+std::optional<std::string> PayloadField(std::string_view payload, std::string_view field);
+
+}  // namespace isotrope::api

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "faiss/Index.h"
+#include "lib/index/judge.h"
+#include "lib/index/top_k.h"
+
+namespace isotrope {
+
+// How hard an index tries. The planner sets it by measuring recall.
+struct Effort {
+  // The scan rescores rows whose estimate comes within this many standard errors of the k-th best.
+  float margin = 0;
+  // How far the scan goes into other partitions, or a FAISS index into its candidates.
+  float reach = 0;
+};
+
+// What some searches did.
+struct SearchCost {
+  std::atomic<size_t> scanned = 0;   // Codes read.
+  std::atomic<size_t> rescored = 0;  // Vectors read.
+  std::atomic<size_t> partitions = 0;
+};
+
+// What the indexes in this folder take in faiss::Index::search().
+struct SearchParameters : faiss::SearchParameters {
+  // Gives the scores. Its query `first_query + i` is query i of the call.
+  const Judge* judge = nullptr;
+  size_t first_query = 0;
+  // Null allows every row. A bitmap, because faiss::IDSelector costs a virtual call for each id.
+  const RowSet* allowed = nullptr;
+  Effort effort;
+  SearchCost* cost = nullptr;
+};
+
+// Fills one query's k results as FAISS does: best first, and then labels of -1.
+inline void WriteResults(TopK best, float* scores, faiss::idx_t* labels) {
+  const size_t k = best.k();
+  const std::vector<Match> matches = std::move(best).Sorted();
+  for (size_t i = 0; i < k; ++i) {
+    scores[i] = i < matches.size() ? matches[i].score : kNoScore;
+    labels[i] = i < matches.size() ? faiss::idx_t{matches[i].row} : -1;
+  }
+}
+
+}  // namespace isotrope

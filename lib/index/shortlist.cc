@@ -1,0 +1,52 @@
+#include "lib/index/shortlist.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+
+namespace isotrope {
+namespace {
+
+// Raising the bar costs k exact scores, so it waits until that many rows pay for it.
+size_t LeastRoom(size_t k) { return 256 + 4 * k; }
+
+}  // namespace
+
+Shortlist::Shortlist(size_t k, size_t query, const SearchParameters& parameters)
+    : parameters_(parameters),
+      allowed_(parameters.allowed),
+      query_(parameters.first_query + query),
+      best_(k, *parameters.judge),
+      room_(LeastRoom(k)) {
+  waiting_.reserve(room_);
+}
+
+void Shortlist::RaiseBar() {
+  ScoreHighest(best_.k() + 2);  // One of them may be the query's own record.
+  room_ = 2 * waiting_.size() + LeastRoom(best_.k());
+}
+
+TopK Shortlist::Finish() && {
+  for (size_t count = best_.k() + 2; !waiting_.empty(); count *= 2) ScoreHighest(count);
+  if (parameters_.cost != nullptr) parameters_.cost->rescored += rescored_;
+  return std::move(best_);
+}
+
+void Shortlist::ScoreHighest(size_t count) {
+  count = std::min(count, waiting_.size());
+  const auto highest = waiting_.end() - static_cast<ptrdiff_t>(count);
+  std::ranges::nth_element(waiting_, highest, {}, &Match::score);
+
+  absl::FixedArray<Row, 256> rows(count);
+  absl::FixedArray<float, 256> scores(count);
+  std::transform(highest, waiting_.end(), rows.begin(), [](const Match& m) { return m.row; });
+  parameters_.judge->Score(query_, rows, scores.data());
+  for (size_t i = 0; i < count; ++i) best_.Offer({rows[i], scores[i]});
+  rescored_ += count;
+
+  waiting_.erase(highest, waiting_.end());
+  std::erase_if(waiting_, [bar = bar()](const Match& match) { return match.score < bar; });
+}
+
+}  // namespace isotrope

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "lib/index/search_parameters.h"
+#include "lib/index/top_k.h"
+
+namespace isotrope {
+
+// One query's way from estimates to exact results. Rows come in with an upper bound on their score,
+// and are scored, highest bound first, for as long as that bound can still reach the top k.
+//
+// So the work adapts to the query: a few dozen rows where the neighbours stand out, and thousands
+// where they do not. The results depend only on the order of the allowed rows, not on their numbers
+// or on how they are cut into blocks, so they survive a restart or a compaction.
+class Shortlist {
+ public:
+  Shortlist(size_t k, size_t query, const SearchParameters& parameters);
+
+  // A row with a lower bound can be dropped.
+  float bar() const { return best_.bar(); }
+  bool full() const { return best_.full(); }
+
+  void Add(Row row, float bound) {
+    if (bound < bar() || (allowed_ != nullptr && !allowed_->contains(row))) return;
+    waiting_.push_back({row, bound});
+    if (waiting_.size() >= room_) RaiseBar();
+  }
+
+  // Scores the k most promising rows.
+  void RaiseBar();
+
+  // Scores every row that can still enter.
+  TopK Finish() &&;
+
+ private:
+  void ScoreHighest(size_t count);
+
+  const SearchParameters& parameters_;
+  const RowSet* allowed_;
+  size_t query_;
+  TopK best_;
+  std::vector<Match> waiting_;  // Scores here are bounds.
+  size_t room_;
+  size_t rescored_ = 0;
+};
+
+}  // namespace isotrope

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "isotrope/store/v1/catalogue.pb.h"
+#include "lib/base/matrix.h"
+#include "lib/base/memo.h"
+#include "lib/shard/shard.h"
+#include "lib/store/store.h"
+
+namespace isotrope {
+
+namespace stored = store::v1;
+
+inline constexpr std::string_view kLiveLabel = "live";
+
+struct Version {
+  v1::Version about;  // Without labels, which are entries of their own.
+  Recipe recipe;
+
+  VersionNumber number() const { return about.number(); }
+  const Transform& transform() const { return *recipe.transform; }
+};
+
+struct ReferenceSet {
+  Matrix vectors;
+  Memo<VersionNumber, Moments> moments;
+};
+
+// Everything a collection holds besides its records, at one revision.
+struct Catalogue {
+  // The catalogue after some entries of the log. DataLoss: one of them cannot be read.
+  absl::StatusOr<Catalogue> After(std::span<const EntryChange> changes) const;
+
+  // Takes a version's number or a label; "" is `live`. NotFound: says what there is.
+  absl::StatusOr<const Version*> Resolve(std::string_view name) const;
+
+  // With its labels.
+  v1::Version Describe(const Version& version) const;
+
+  Recipes LoadedRecipes() const;
+
+  stored::Counters counters;
+  std::map<VersionNumber, std::shared_ptr<const Version>> versions;
+  std::map<std::string, stored::Label, std::less<>> labels;
+  std::map<std::string, std::shared_ptr<const ReferenceSet>, std::less<>> reference_sets;
+  std::map<uint64_t, v1::Job> jobs;
+};
+
+// Adds changes of the catalogue to a batch. They take effect when they come back in the log.
+class CatalogueWriter {
+ public:
+  explicit CatalogueWriter(Batch& batch) : entries_(batch.entries) {}
+
+  void PutCounters(const stored::Counters& counters);
+  // Once for each version, in the batch that first puts it.
+  void PutTransform(VersionNumber number, const Transform& transform);
+  void PutVersion(const v1::Version& about, const Plan& plan);
+  void RemoveVersion(VersionNumber number);
+  void PutLabel(std::string_view name, const stored::Label& label);
+  void RemoveLabel(std::string_view name);
+  void PutReferenceSet(std::string_view name, const Matrix& vectors);
+  void RemoveReferenceSet(std::string_view name);
+  void PutJob(const v1::Job& job);
+  void RemoveJob(uint64_t id);
+
+ private:
+  std::vector<EntryChange>& entries_;
+};
+
+}  // namespace isotrope

@@ -1,0 +1,177 @@
+// The catalogue to and from the entries of proto/isotrope/store/v1/catalogue.proto.
+
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "lib/base/errors.h"
+#include "lib/service/catalogue.h"
+
+namespace isotrope {
+namespace {
+
+constexpr std::string_view kCounters = "counters";
+constexpr std::string_view kTransform = "transform";
+constexpr std::string_view kVersion = "version";
+constexpr std::string_view kLabel = "label";
+constexpr std::string_view kReference = "reference";
+constexpr std::string_view kJob = "job";
+
+using Transforms = std::map<VersionNumber, std::shared_ptr<const Transform>>;
+
+std::string Key(std::string_view kind, const absl::AlphaNum& name) {
+  return absl::StrCat(kind, "/", name);
+}
+
+void Write(const Matrix& matrix, stored::Matrix& out) {
+  out.set_columns(matrix.cols());
+  out.mutable_values()->Assign(matrix.values().begin(), matrix.values().end());
+}
+
+Matrix Read(const stored::Matrix& matrix) {
+  if (matrix.columns() == 0) return {};
+  return {{matrix.values().begin(), matrix.values().end()}, matrix.columns()};
+}
+
+template <typename Message>
+absl::StatusOr<Message> Parse(const std::string& value) {
+  Message message;
+  if (!message.ParseFromString(value)) return absl::DataLossError("it cannot be parsed");
+  return message;
+}
+
+absl::StatusOr<std::shared_ptr<const Transform>> ReadTransform(const std::string& value) {
+  ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::Transform>(value));
+  ABSL_ASSIGN_OR_RETURN(
+      Transform transform,
+      Transform::Create({.mean = {entry.mean().begin(), entry.mean().end()},
+                         .form = static_cast<Transform::Form>(entry.form()),
+                         .weights = Read(entry.weights()),
+                         .normalize = entry.normalize(),
+                         .fitted_lengths = {entry.shortest_length(), entry.longest_length()}}));
+  return std::make_shared<Transform>(std::move(transform));
+}
+
+absl::StatusOr<std::shared_ptr<const Version>> ReadVersion(const std::string& value,
+                                                           const Transforms& transforms) {
+  ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::Version>(value));
+  const auto transform = transforms.find(entry.about().number());
+  if (transform == transforms.end()) return absl::DataLossError("its transform is missing");
+  Plan plan{entry.about().plan().method(), entry.plan().revision(), Read(entry.plan().centres()),
+            Effort{entry.plan().margin(), entry.plan().reach()}};
+  return std::make_shared<Version>(
+      entry.about(), Recipe{transform->second, std::make_shared<Plan>(std::move(plan))});
+}
+
+absl::StatusOr<std::shared_ptr<const ReferenceSet>> ReadReferenceSet(const std::string& value) {
+  ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::ReferenceSet>(value));
+  return std::make_shared<ReferenceSet>(Read(entry.vectors()));
+}
+
+// Sets map[key] to what `read` makes of the value, or removes it if there is none.
+absl::Status Update(auto& map, const auto& key, const EntryChange& change, const auto& read) {
+  if (change.value) {
+    ABSL_ASSIGN_OR_RETURN(map[key], read(*change.value));
+  } else {
+    map.erase(key);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Apply(const EntryChange& change, Catalogue& catalogue, Transforms& transforms) {
+  const std::pair<std::string_view, std::string> parts = absl::StrSplit(change.key, '/');
+  const auto& [kind, name] = parts;
+  if (kind == kCounters) {
+    ABSL_ASSIGN_OR_RETURN(catalogue.counters, Parse<stored::Counters>(change.value.value_or("")));
+    return absl::OkStatus();
+  }
+  if (kind == kLabel) return Update(catalogue.labels, name, change, Parse<stored::Label>);
+  if (kind == kReference) return Update(catalogue.reference_sets, name, change, ReadReferenceSet);
+
+  uint64_t number = 0;
+  if (absl::SimpleAtoi(name, &number)) {
+    if (kind == kJob) return Update(catalogue.jobs, number, change, Parse<v1::Job>);
+    if (kind == kTransform) return Update(transforms, number, change, ReadTransform);
+    if (kind == kVersion) {
+      return Update(catalogue.versions, number, change,
+                    [&](const std::string& value) { return ReadVersion(value, transforms); });
+    }
+  }
+  return absl::DataLossError("its key is unknown");
+}
+
+}  // namespace
+
+absl::StatusOr<Catalogue> Catalogue::After(std::span<const EntryChange> changes) const {
+  Catalogue next = *this;
+  Transforms transforms;
+  for (const auto& [number, version] : versions) transforms[number] = version->recipe.transform;
+  for (const bool transforms_pass : {true, false}) {  // A version needs its transform first.
+    for (const EntryChange& change : changes) {
+      if (change.key.starts_with(kTransform) != transforms_pass) continue;
+      if (const absl::Status status = Apply(change, next, transforms); !status.ok()) {
+        return absl::DataLossError(
+            absl::StrCat("stored entry ", Quoted(change.key), " is damaged: ", status.message()));
+      }
+    }
+  }
+  return next;
+}
+
+void CatalogueWriter::PutCounters(const stored::Counters& counters) {
+  entries_.push_back({std::string(kCounters), counters.SerializeAsString()});
+}
+
+void CatalogueWriter::PutTransform(VersionNumber number, const Transform& transform) {
+  const Transform::Parameters& parameters = transform.parameters();
+  stored::Transform entry;
+  entry.mutable_mean()->Assign(parameters.mean.begin(), parameters.mean.end());
+  entry.set_form(static_cast<stored::Transform::Form>(parameters.form));
+  Write(parameters.weights, *entry.mutable_weights());
+  entry.set_normalize(parameters.normalize);
+  entry.set_shortest_length(parameters.fitted_lengths.shortest);
+  entry.set_longest_length(parameters.fitted_lengths.longest);
+  entries_.push_back({Key(kTransform, number), entry.SerializeAsString()});
+}
+
+void CatalogueWriter::PutVersion(const v1::Version& about, const Plan& plan) {
+  stored::Version entry;
+  *entry.mutable_about() = about;
+  entry.mutable_about()->mutable_plan()->set_method(plan.method);
+  entry.mutable_plan()->set_revision(plan.revision);
+  Write(plan.centres, *entry.mutable_plan()->mutable_centres());
+  entry.mutable_plan()->set_margin(plan.effort.margin);
+  entry.mutable_plan()->set_reach(plan.effort.reach);
+  entries_.push_back({Key(kVersion, about.number()), entry.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveVersion(VersionNumber number) {
+  entries_.push_back({Key(kVersion, number)});
+  entries_.push_back({Key(kTransform, number)});
+}
+
+void CatalogueWriter::PutLabel(std::string_view name, const stored::Label& label) {
+  entries_.push_back({Key(kLabel, name), label.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveLabel(std::string_view name) {
+  entries_.push_back({Key(kLabel, name)});
+}
+
+void CatalogueWriter::PutReferenceSet(std::string_view name, const Matrix& vectors) {
+  stored::ReferenceSet entry;
+  Write(vectors, *entry.mutable_vectors());
+  entries_.push_back({Key(kReference, name), entry.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveReferenceSet(std::string_view name) {
+  entries_.push_back({Key(kReference, name)});
+}
+
+void CatalogueWriter::PutJob(const v1::Job& job) {
+  entries_.push_back({Key(kJob, job.id()), job.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveJob(uint64_t id) { entries_.push_back({Key(kJob, id)}); }
+
+}  // namespace isotrope

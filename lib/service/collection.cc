@@ -1,0 +1,105 @@
+#include "lib/service/collection.h"
+
+#include <mutex>
+#include <utility>
+
+#include "lib/base/errors.h"
+
+namespace isotrope {
+
+Collection::Collection(Store& store, Pool& pool, CollectionInfo info, Listener on_change)
+    : store_(store),
+      pool_(pool),
+      info_(std::make_shared<CollectionInfo>(std::move(info))),
+      on_change_(std::move(on_change)) {}
+
+absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Store& store, Pool& pool,
+                                                             CollectionInfo info, size_t shards,
+                                                             Listener on_change) {
+  std::shared_ptr<Collection> collection(
+      new Collection(store, pool, std::move(info), std::move(on_change)));
+  Snapshot empty{.catalogue = std::make_shared<Catalogue>()};
+  for (size_t i = 0; i < shards; ++i) empty.shards.emplace_back(collection->info().dimension);
+  ABSL_RETURN_IF_ERROR(About(collection->FollowAndPublish(empty, empty.shards).status(),
+                             "collection ", Quoted(collection->info().name)));
+  return collection;
+}
+
+SnapshotPtr Collection::Current() const {
+  absl::ReaderMutexLock lock(current_mu_);
+  return current_;
+}
+
+absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedIndexes* staged) {
+  absl::MutexLock lock(write_mu_);
+  SnapshotPtr base = Current();
+  if (behind_) {
+    ABSL_ASSIGN_OR_RETURN(base, FollowAndPublish(*base, base->shards));
+  }
+  Batch batch;
+  ABSL_RETURN_IF_ERROR(decide(*base, batch));
+  if (batch.empty()) return base;
+
+  behind_ = true;  // Even a commit that reports an error may have reached the disk.
+  ABSL_RETURN_IF_ERROR(store_.Commit(info_->id, base->revision, batch));
+  std::vector<Shard> shards = base->shards;
+  for (size_t i = 0; staged != nullptr && i < shards.size(); ++i) {
+    shards[i] = shards[i].With(staged->version, staged->by_shard[i]);
+  }
+  ABSL_ASSIGN_OR_RETURN(SnapshotPtr next, FollowAndPublish(*base, std::move(shards)));
+  on_change_(shared_from_this());
+  return next;
+}
+
+absl::Status Collection::Compact(Task& task) {
+  const std::unique_lock layout(layout_mu_, std::try_to_lock);
+  if (!layout) return absl::OkStatus();
+  const SnapshotPtr base = Current();
+  std::vector<Shard> shards;
+  for (const Shard& shard : base->shards) {
+    ABSL_ASSIGN_OR_RETURN(Shard compacted, shard.Compacted(task));
+    shards.push_back(std::move(compacted));
+  }
+  // Most of what was written meanwhile is replayed before writers have to wait.
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr nearly, Follow(*base, std::move(shards)));
+  absl::MutexLock lock(write_mu_);
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr done, FollowAndPublish(*nearly, nearly->shards));
+  return store_.TrimLog(info_->id, done->revision);
+}
+
+absl::StatusOr<SnapshotPtr> Collection::Follow(const Snapshot& base,
+                                               std::vector<Shard> shards) const {
+  std::vector<Shard::Follower> followers;
+  followers.reserve(shards.size());
+  for (Shard& shard : shards) followers.emplace_back(std::move(shard));
+  const auto apply = [&](const RecordView& record, Revision revision) {
+    followers[base.ShardOf(record.id)].Apply(record, revision);
+    return true;
+  };
+  ABSL_ASSIGN_OR_RETURN(const LogEnd end, store_.ReadLog(info_->id, base.revision, apply));
+
+  auto next = std::make_shared<Snapshot>(info_, end.revision, base.catalogue);
+  if (!end.entries.empty()) {
+    ABSL_ASSIGN_OR_RETURN(Catalogue catalogue, base.catalogue->After(end.entries));
+    next->catalogue = std::make_shared<Catalogue>(std::move(catalogue));
+  }
+  const Recipes recipes = next->catalogue->LoadedRecipes();
+  Task task(pool_, Priority::kForeground);  // What is committed cannot be called off.
+  for (Shard::Follower& follower : followers) {
+    ABSL_ASSIGN_OR_RETURN(Shard shard, std::move(follower).Finish(recipes, task));
+    next->shards.push_back(std::move(shard));
+  }
+  return next;
+}
+
+absl::StatusOr<SnapshotPtr> Collection::FollowAndPublish(const Snapshot& base,
+                                                         std::vector<Shard> shards) {
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr next, Follow(base, std::move(shards)));
+  behind_ = false;
+  SnapshotPtr old = next;  // Freed after the unlock.
+  absl::MutexLock lock(current_mu_);
+  current_.swap(old);
+  return next;
+}
+
+}  // namespace isotrope

@@ -1,0 +1,119 @@
+#include "lib/service/engine.h"
+
+#include <omp.h>
+
+#include <utility>
+
+#include "lib/base/errors.h"
+#include "lib/service/indexing.h"
+#include "lib/service/limits.h"
+#include "lib/service/timestamps.h"
+
+namespace isotrope {
+namespace {
+
+// The catalogue of a new collection: version 1, raw and live.
+absl::StatusOr<Batch> FirstEntries(const CollectionInfo& info) {
+  v1::Version raw;
+  raw.set_number(kRawVersion);
+  raw.set_spec("raw");
+  raw.set_loaded(true);
+  raw.set_output_dimension(info.dimension);
+  ABSL_ASSIGN_OR_RETURN(*raw.mutable_index(), ResolveIndexOptions({}, info.dimension));
+  raw.mutable_plan()->set_measured_recall(1);
+  *raw.mutable_create_time() = ToTimestamp(info.create_time);
+  stored::Label live;
+  live.set_version(kRawVersion);
+  stored::Counters counters;
+  counters.set_last_version(kRawVersion);
+
+  Batch batch;
+  CatalogueWriter writer(batch);
+  writer.PutTransform(kRawVersion, Transform::Identity(info.dimension));
+  writer.PutVersion(raw, Plan());
+  writer.PutLabel(kLiveLabel, live);
+  writer.PutCounters(counters);
+  return batch;
+}
+
+}  // namespace
+
+Engine::Engine(std::unique_ptr<Store> store, const EngineOptions& options)
+    : shards_(options.shards),
+      store_(std::move(store)),
+      pool_(options.threads > 0 ? options.threads : omp_get_num_procs()) {}
+
+Engine::~Engine() {
+  jobs_.Stop();
+  upkeep_.Stop();
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(std::unique_ptr<Store> store,
+                                                     const EngineOptions& options) {
+  std::unique_ptr<Engine> engine(new Engine(std::move(store), options));
+  ABSL_ASSIGN_OR_RETURN(std::vector<CollectionInfo> stored, engine->store_->ListCollections());
+  for (CollectionInfo& info : stored) {
+    ABSL_ASSIGN_OR_RETURN(const auto collection, engine->Adopt(std::move(info)));
+    ABSL_RETURN_IF_ERROR(Jobs::FailUnfinished(*collection));
+    engine->upkeep_.Request(collection);
+  }
+  return engine;
+}
+
+absl::StatusOr<std::shared_ptr<Collection>> Engine::Create(CollectionInfo info) {
+  absl::MutexLock naming(naming_mu_);
+  if (absl::ReaderMutexLock lock(mu_); collections_.size() >= limits::kCollections) {
+    return Exhausted("collections", limits::kCollections);
+  }
+  info.create_time = absl::Now();
+  ABSL_ASSIGN_OR_RETURN(const Batch first, FirstEntries(info));
+  ABSL_ASSIGN_OR_RETURN(info, store_->CreateCollection(std::move(info), first.entries));
+  return Adopt(std::move(info));
+}
+
+absl::Status Engine::Drop(std::string_view name) {
+  absl::MutexLock naming(naming_mu_);
+  ABSL_ASSIGN_OR_RETURN(const auto collection, Find(name));
+  ABSL_RETURN_IF_ERROR(store_->DropCollection(collection->info().id));
+  collection->MarkDropped();
+  absl::MutexLock lock(mu_);
+  collections_.erase(collection->info().name);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<Collection>> Engine::Find(std::string_view name) const {
+  absl::ReaderMutexLock lock(mu_);
+  const auto found = collections_.find(name);
+  if (found == collections_.end()) return NotFound("no collection ", Quoted(name));
+  return found->second;
+}
+
+std::vector<std::shared_ptr<Collection>> Engine::List() const {
+  absl::ReaderMutexLock lock(mu_);
+  std::vector<std::shared_ptr<Collection>> all;
+  all.reserve(collections_.size());
+  for (const auto& [name, collection] : collections_) all.push_back(collection);
+  return all;
+}
+
+absl::StatusOr<SnapshotPtr> Engine::Read(std::string_view name, Revision min_revision) const {
+  ABSL_ASSIGN_OR_RETURN(const auto collection, Find(name));
+  SnapshotPtr snapshot = collection->Current();
+  if (snapshot->revision >= min_revision) return snapshot;
+  return absl::UnavailableError(absl::StrCat("collection ", Quoted(name), " is at revision ",
+                                             snapshot->revision, ", before min_revision ",
+                                             min_revision));
+}
+
+absl::StatusOr<std::shared_ptr<Collection>> Engine::Adopt(CollectionInfo info) {
+  const auto on_change = [this](const std::shared_ptr<Collection>& changed) {
+    upkeep_.Request(changed);
+  };
+  ABSL_ASSIGN_OR_RETURN(auto collection,
+                        Collection::Open(*store_, pool_, std::move(info), shards_, on_change));
+  absl::MutexLock lock(mu_);
+  collections_[collection->info().name] = collection;
+  return collection;
+}
+
+}  // namespace isotrope

@@ -1,0 +1,120 @@
+#include "lib/service/indexing.h"
+
+#include <utility>
+
+#include "lib/base/errors.h"
+
+namespace isotrope {
+namespace {
+
+// A FAISS index does not follow writes, so this many newer rows are worth a rebuild.
+constexpr size_t kMostUnindexedRows = 4096;
+
+IndexGoal GoalOf(const v1::IndexOptions& options) {
+  return {options.kind(), options.recall_target()};
+}
+
+// Builds the indexes that `staged` does not have yet.
+absl::Status BuildRemaining(const Snapshot& snapshot, const Recipe& recipe, StagedIndexes& staged,
+                            Task& task) {
+  task.Begin("indexing");
+  for (size_t i = staged.by_shard.size(); i < snapshot.shards.size(); ++i) {
+    ABSL_ASSIGN_OR_RETURN(VersionIndex index, snapshot.shards[i].BuildIndex(recipe, task));
+    staged.by_shard.push_back(std::move(index));
+  }
+  return absl::OkStatus();
+}
+
+// Commits `about` with the staged indexes, unless `old` was changed or deleted meanwhile.
+absl::StatusOr<SnapshotPtr> Supersede(Collection& collection, const Version& old,
+                                      const v1::Version& about, const Plan& plan,
+                                      const StagedIndexes& staged) {
+  const auto decide = [&](const Snapshot& now, Batch& batch) {
+    const auto current = now.catalogue->versions.find(old.number());
+    if (current != now.catalogue->versions.end() && current->second.get() == &old) {
+      CatalogueWriter(batch).PutVersion(about, plan);
+    }
+    return absl::OkStatus();
+  };
+  return collection.Change(decide, &staged);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::IndexOptions> ResolveIndexOptions(v1::IndexOptions options, size_t dimension) {
+  if (options.kind().empty()) options.set_kind(IndexGoal().method);
+  if (!options.has_recall_target()) options.set_recall_target(IndexGoal().recall);
+  ABSL_RETURN_IF_ERROR(GoalOf(options).Validate(dimension));
+  return options;
+}
+
+absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
+                                          std::shared_ptr<const Transform> transform,
+                                          v1::Version& about, Task& task) {
+  // Hashing makes each shard a random sample of the others, so the first one's plan suits them all.
+  ABSL_ASSIGN_OR_RETURN(const PlannedIndex planned,
+                        snapshot.shards.front().PlanIndex(
+                            std::move(transform), GoalOf(about.index()), snapshot.revision, task));
+  StagedIndexes staged{about.number(), {planned.index}};
+  ABSL_RETURN_IF_ERROR(BuildRemaining(snapshot, planned.index.recipe(), staged, task));
+
+  v1::SearchPlan& plan = *about.mutable_plan();
+  plan.set_method(planned.index.recipe().plan->method);
+  plan.set_measured_recall(planned.recall);
+  plan.set_rescored(planned.rescored * static_cast<double>(snapshot.shards.size()));
+  plan.set_count(snapshot.count());
+  return staged;
+}
+
+bool NeedsNewPlan(const Snapshot& snapshot, const Version& version) {
+  const std::string& wanted = version.about.index().kind();
+  const Plan& plan = *version.recipe.plan;
+  const size_t count = snapshot.count();
+  const size_t planned = version.about.plan().count();
+  if (!version.about.loaded() || wanted == kExactMethod) return false;
+  if (wanted == kAutoMethod && plan.method == kExactMethod) {
+    const size_t enough = kFewestRowsToScan * snapshot.shards.size();
+    if (count < enough || planned < enough) return count >= enough;
+  }
+  size_t newer = 0;
+  for (const Shard& shard : snapshot.shards) newer += shard.CountWrittenAfter(plan.revision);
+  const bool follows_writes = plan.method == kScanMethod || plan.method == kExactMethod;
+  if (!follows_writes && newer > std::max(kMostUnindexedRows, count / 8)) return true;
+  return 2 * newer > count || 3 * count < 2 * planned;
+}
+
+absl::Status Replan(Collection& collection, VersionNumber number, Task& task) {
+  const auto layout = collection.HoldLayout();
+  const SnapshotPtr snapshot = collection.Current();
+  const auto found = snapshot->catalogue->versions.find(number);
+  if (found == snapshot->catalogue->versions.end()) return absl::OkStatus();
+  const Version& old = *found->second;
+  if (!NeedsNewPlan(*snapshot, old)) return absl::OkStatus();
+
+  v1::Version about = old.about;
+  absl::StatusOr<StagedIndexes> staged = PlanVersion(*snapshot, old.recipe.transform, about, task);
+  if (absl::IsFailedPrecondition(staged.status())) {  // Too few rows are left to train on.
+    about.mutable_index()->set_kind(kExactMethod);
+    staged = PlanVersion(*snapshot, old.recipe.transform, about, task);
+    *about.mutable_index() = old.about.index();
+  }
+  ABSL_RETURN_IF_ERROR(staged.status());
+  return Supersede(collection, old, about, *staged->by_shard[0].recipe().plan, *staged).status();
+}
+
+absl::StatusOr<SnapshotPtr> LoadVersion(Collection& collection, VersionNumber number, Task& task) {
+  while (true) {
+    SnapshotPtr snapshot = collection.Current();
+    ABSL_ASSIGN_OR_RETURN(const Version* old, snapshot->catalogue->Resolve(absl::StrCat(number)));
+    if (old->about.loaded()) return snapshot;
+
+    const auto layout = collection.HoldLayout();
+    StagedIndexes staged{number};
+    ABSL_RETURN_IF_ERROR(BuildRemaining(*collection.Current(), old->recipe, staged, task));
+    v1::Version about = old->about;
+    about.set_loaded(true);
+    ABSL_RETURN_IF_ERROR(Supersede(collection, *old, about, *old->recipe.plan, staged).status());
+  }
+}
+
+}  // namespace isotrope

@@ -1,0 +1,29 @@
+// Building a version's indexes aside, while searches and writes go on, and then committing them.
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "isotrope/v1/version_service.pb.h"
+#include "lib/base/task.h"
+#include "lib/service/collection.h"
+
+namespace isotrope {
+
+// InvalidArgument: says what is accepted.
+absl::StatusOr<v1::IndexOptions> ResolveIndexOptions(v1::IndexOptions options, size_t dimension);
+
+// Plans and builds an index for each shard, and describes the plan in `about`. The caller holds the
+// collection's layout, and sets the version's number.
+absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
+                                          std::shared_ptr<const Transform> transform,
+                                          v1::Version& about, Task& task);
+
+// Whether the records have changed so much that the plan's measurements no longer hold.
+bool NeedsNewPlan(const Snapshot& snapshot, const Version& version);
+absl::Status Replan(Collection& collection, VersionNumber number, Task& task);
+
+// Returns a snapshot in which the version is loaded. NotFound: there is no such version.
+absl::StatusOr<SnapshotPtr> LoadVersion(Collection& collection, VersionNumber number, Task& task);
+
+}  // namespace isotrope

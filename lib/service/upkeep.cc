@@ -1,0 +1,62 @@
+#include "lib/service/upkeep.h"
+
+#include <algorithm>
+
+#include "absl/log/log.h"
+#include "lib/base/errors.h"
+#include "lib/service/indexing.h"
+
+namespace isotrope {
+namespace {
+
+// Fewer rows than this cost the next search less than a millisecond or two.
+constexpr size_t kMostLaggingRows = 256;
+
+// A compaction copies the live rows, so it waits until it frees a good share of memory.
+bool NeedsCompaction(const Shard& shard) {
+  return shard.dead_rows() > std::max<size_t>(1024, shard.count() / 3);
+}
+
+}  // namespace
+
+void Upkeep::Request(const std::shared_ptr<Collection>& collection) {
+  absl::MutexLock lock(mu_);
+  if (!waiting_.insert(collection->info().id).second) return;
+  ++unfinished_;
+  thread_.Post([this, collection] {
+    {
+      absl::MutexLock lock(mu_);
+      waiting_.erase(collection->info().id);  // Any later write needs another look.
+    }
+    const absl::Status status = stopping_ ? absl::OkStatus() : Tend(*collection);
+    if (!status.ok() && !stopping_ && !collection->dropped()) {
+      LOG(WARNING) << "upkeep of " << collection->info().name << " failed: " << status;
+    }
+    absl::MutexLock lock(mu_);
+    --unfinished_;
+  });
+}
+
+void Upkeep::Drain() {
+  absl::MutexLock lock(mu_);
+  mu_.Await(absl::Condition(+[](size_t* count) { return *count == 0; }, &unfinished_));
+}
+
+absl::Status Upkeep::Tend(Collection& collection) {
+  Task task(pool_, Priority::kBackground, [&] { return stopping_ || collection.dropped(); });
+  const SnapshotPtr snapshot = collection.Current();
+  const Recipes loaded = snapshot->catalogue->LoadedRecipes();
+  for (const auto& [number, recipe] : loaded) {
+    for (const Shard& shard : snapshot->shards) {
+      if (shard.MomentsLag(number) <= kMostLaggingRows) continue;
+      ABSL_RETURN_IF_ERROR(shard.MomentsUnder(number, task).status());
+    }
+  }
+  for (const auto& [number, recipe] : loaded) {
+    ABSL_RETURN_IF_ERROR(Replan(collection, number, task));
+  }
+  if (std::ranges::none_of(snapshot->shards, NeedsCompaction)) return absl::OkStatus();
+  return collection.Compact(task);
+}
+
+}  // namespace isotrope

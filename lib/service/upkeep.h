@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <set>
+
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "lib/base/pool.h"
+#include "lib/service/collection.h"
+
+namespace isotrope {
+
+// The work that writes leave behind: summing their moments before a search has to, planning again
+// when a collection has changed, and freeing dead rows. It runs at background priority.
+// Thread-safe.
+class Upkeep {
+ public:
+  explicit Upkeep(Pool& pool) : pool_(pool) {}
+
+  // Looks at the collection soon. Cheap enough to call after every write.
+  void Request(const std::shared_ptr<Collection>& collection);
+
+  // Returns once nothing is left to do.
+  void Drain();
+  // Abandons what is under way, and does nothing more.
+  void Stop() { stopping_ = true; }
+
+ private:
+  absl::Status Tend(Collection& collection);
+
+  Pool& pool_;
+  std::atomic<bool> stopping_ = false;
+  absl::Mutex mu_;
+  std::set<CollectionId> waiting_ ABSL_GUARDED_BY(mu_);
+  size_t unfinished_ ABSL_GUARDED_BY(mu_) = 0;
+  Pool thread_{1};  // Last, so that it is joined first.
+};
+
+}  // namespace isotrope

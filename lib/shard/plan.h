@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "lib/base/matrix.h"
+#include "lib/index/search_parameters.h"
+#include "lib/transform/transform.h"
+
+namespace isotrope {
+
+inline constexpr std::string_view kExactMethod = "exact";
+inline constexpr std::string_view kScanMethod = "scan";
+
+// How a version searches. It is stored, so that a restart builds an index with the same answers.
+struct Plan {
+  std::string method{kExactMethod};  // kExactMethod, kScanMethod or a FAISS factory string.
+  uint64_t revision = 0;             // When it was made. A FAISS index holds no later rows.
+  Matrix centres;                    // Of the scan's partitions.
+  Effort effort;
+};
+
+// All that a shard needs to know of a version.
+struct Recipe {
+  std::shared_ptr<const Transform> transform;
+  std::shared_ptr<const Plan> plan;
+};
+
+}  // namespace isotrope

@@ -1,0 +1,120 @@
+#include "lib/shard/planner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "lib/base/errors.h"
+#include "lib/index/centres.h"
+#include "lib/shard/sample.h"
+#include "lib/shard/tuner.h"
+#include "lib/transform/batches.h"
+
+namespace isotrope {
+namespace {
+
+// Below this, scanning every code takes no longer than choosing partitions.
+constexpr size_t kFewestRowsToPartition = 1 << 16;
+constexpr size_t kFewestRowsPerPartition = 256;
+constexpr size_t kSampleRowsPerPartition = 32;
+constexpr size_t kFewestSampleRows = 2048;
+
+// Partitions are dropped if a query still scans this share of the rows: whitened text often has
+// too few clusters for them to pay for their upkeep.
+constexpr double kMostScannedShare = 0.4;
+
+size_t PartitionsFor(size_t rows) {
+  if (rows < kFewestRowsToPartition) return 1;
+  return std::min(rows / kFewestRowsPerPartition, static_cast<size_t>(4 * std::sqrt(rows)));
+}
+
+class Planner {
+ public:
+  Planner(std::shared_ptr<const Transform> transform, const IndexGoal& goal, const Rows& rows,
+          uint64_t revision, Task& task)
+      : transform_(std::move(transform)),
+        goal_(goal),
+        rows_(rows),
+        revision_(revision),
+        task_(task) {}
+
+  absl::StatusOr<PlannedIndex> Run() {
+    const bool automatic = goal_.method == kAutoMethod;
+    if (goal_.method == kExactMethod || (automatic && rows_.count() < kFewestRowsToScan)) {
+      ABSL_ASSIGN_OR_RETURN(VersionIndex index, Build({}));
+      return Exact(index);
+    }
+    if (!automatic && goal_.method != kScanMethod) {
+      ABSL_ASSIGN_OR_RETURN(const VersionIndex index, Build({.method = goal_.method}));
+      ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));
+      ABSL_ASSIGN_OR_RETURN(const Tuned tuned, tuner.Tune(index, goal_.recall, task_));
+      return PlannedIndex{tuned.index, tuned.recall, tuned.typical.rescored};
+    }
+
+    ABSL_ASSIGN_OR_RETURN(const Tuned tuned, BestScan());
+    // A row read at random costs about twice what it does in order, and a code a thirtieth.
+    const double cost = 2 * tuned.typical.rescored + tuned.typical.scanned / 30;
+    const bool worse = tuned.recall < goal_.recall || cost > static_cast<double>(rows_.count());
+    if (automatic && worse) return Exact(tuned.index);
+    return PlannedIndex{tuned.index, tuned.recall, tuned.typical.rescored};
+  }
+
+ private:
+  absl::StatusOr<VersionIndex> Build(Plan plan) {
+    plan.revision = revision_;
+    task_.Begin("indexing");
+    return VersionIndex::Build({transform_, std::make_shared<Plan>(std::move(plan))}, rows_, task_);
+  }
+
+  PlannedIndex Exact(const VersionIndex& index) const {
+    return {index.With({transform_, std::make_shared<Plan>(Plan{.revision = revision_})}),
+            /*recall=*/1, static_cast<double>(rows_.count())};
+  }
+
+  absl::StatusOr<VersionIndex> BuildScan(size_t partitions) {
+    task_.Begin("partitioning");
+    const size_t size = std::max(kFewestSampleRows, partitions * kSampleRowsPerPartition);
+    ABSL_ASSIGN_OR_RETURN(const Matrix sample,
+                          MapAll(*transform_, SampleVectors(rows_, size, /*seed=*/0), task_));
+    ABSL_ASSIGN_OR_RETURN(Matrix centres, FindCentres(sample, partitions, task_));
+    return Build({.method = std::string(kScanMethod), .centres = std::move(centres)});
+  }
+
+  absl::StatusOr<Tuned> BestScan() {
+    const size_t partitions = PartitionsFor(rows_.count());
+    ABSL_ASSIGN_OR_RETURN(VersionIndex index, BuildScan(partitions));
+    ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));
+    ABSL_ASSIGN_OR_RETURN(Tuned tuned, tuner.Tune(index, goal_.recall, task_));
+    const double share = tuned.typical.scanned / static_cast<double>(rows_.count());
+    if (partitions == 1 || share <= kMostScannedShare) return tuned;
+    ABSL_ASSIGN_OR_RETURN(index, BuildScan(1));
+    return tuner.Tune(index, goal_.recall, task_);
+  }
+
+  std::shared_ptr<const Transform> transform_;
+  const IndexGoal& goal_;
+  const Rows& rows_;
+  uint64_t revision_;
+  Task& task_;
+};
+
+}  // namespace
+
+absl::Status IndexGoal::Validate(size_t dimension) const {
+  if (!(recall >= 0.5 && recall <= 0.999)) {
+    return Invalid("recall_target must be from 0.5 to 0.999, got ", recall,
+                   "; for a recall of 1 use the exact index");
+  }
+  if (method == kAutoMethod || method == kScanMethod || method == kExactMethod) {
+    return absl::OkStatus();
+  }
+  return FactoryIndex::Validate(method, dimension);
+}
+
+absl::StatusOr<PlannedIndex> PlanIndex(std::shared_ptr<const Transform> transform,
+                                       const IndexGoal& goal, const Rows& rows, uint64_t revision,
+                                       Task& task) {
+  return Planner(std::move(transform), goal, rows, revision, task).Run();
+}
+
+}  // namespace isotrope

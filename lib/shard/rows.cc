@@ -1,0 +1,121 @@
+#include "lib/shard/rows.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
+#include "absl/log/check.h"
+#include "absl/synchronization/mutex.h"
+#include "lib/base/hash.h"
+
+namespace isotrope {
+
+// Every row ever written, and the newest row of each id. Shared by all revisions. Thread-safe.
+class Rows::Table {
+ public:
+  explicit Table(size_t dimension) : dimension_(dimension), newest_(0, ById{this}, ById{this}) {}
+
+  // Returns the new row, and the row of that id that `live` held.
+  std::pair<Row, std::optional<Row>> Append(const RecordView& record, uint64_t revision,
+                                            const RowSet& live) {
+    absl::MutexLock lock(mu_);
+    CHECK_LT(end_, kNoRow);
+    const Row row = end_;
+    if (row / Segment::kRows == segments_.size()) {
+      segments_.push_back(std::make_unique<Segment>(dimension_));
+    }
+    const auto known = newest_.extract(record.id);
+    const Row previous = known ? known.value() : kNoRow;
+    segments_.back()->Write(row % Segment::kRows, record, {HashId(record.id), revision, previous});
+    newest_.insert(end_++);
+    return {row, NewestIn(live, previous)};
+  }
+
+  std::optional<Row> Find(std::string_view id, const RowSet& live) const {
+    absl::ReaderMutexLock lock(mu_);
+    const auto known = newest_.find(id);
+    return known == newest_.end() ? std::nullopt : NewestIn(live, *known);
+  }
+
+  void Describe(Rows& rows) const {
+    absl::ReaderMutexLock lock(mu_);
+    rows.end_ = end_;
+    for (size_t i = rows.segments_.size(); i < segments_.size(); ++i) {
+      rows.segments_.push_back(segments_[i].get());
+    }
+  }
+
+ private:
+  // Lets the set hold bare row numbers, and be searched by id.
+  struct ById {
+    using is_transparent = void;
+
+    size_t operator()(const auto& key) const { return absl::HashOf(IdOf(key)); }
+    bool operator()(const auto& a, const auto& b) const { return IdOf(a) == IdOf(b); }
+    static std::string_view IdOf(std::string_view id) { return id; }
+    std::string_view IdOf(Row row) const {
+      return table->segments_[row / Segment::kRows]->id(row % Segment::kRows);
+    }
+
+    const Table* table;
+  };
+
+  std::optional<Row> NewestIn(const RowSet& live, Row row) const {
+    while (row != kNoRow && !live.contains(row)) {
+      row = segments_[row / Segment::kRows]->lineage(row % Segment::kRows).previous;
+    }
+    return row == kNoRow ? std::nullopt : std::optional(row);
+  }
+
+  const size_t dimension_;
+  mutable absl::Mutex mu_;  // Guards the three below.
+  std::vector<std::unique_ptr<Segment>> segments_;
+  absl::flat_hash_set<Row, ById, ById> newest_;
+  Row end_ = 0;
+};
+
+Rows::Rows(size_t dimension) : dimension_(dimension), table_(std::make_shared<Table>(dimension)) {}
+
+std::optional<Row> Rows::Find(std::string_view id) const { return table_->Find(id, live_); }
+
+Row Rows::FirstAfter(uint64_t revision) const {
+  const auto all = std::views::iota(Row{0}, end_);
+  const auto earlier = [&](Row row) { return lineage(row).revision <= revision; };
+  return std::ranges::partition_point(all, earlier) - all.begin();
+}
+
+std::vector<VectorRef> Rows::Vectors(std::span<const Row> rows) const {
+  std::vector<VectorRef> vectors(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) vectors[i] = vector(rows[i]);
+  return vectors;
+}
+
+void Rows::Editor::Upsert(const RecordView& record, uint64_t revision) {
+  const auto [row, replaced] = rows_.table_->Append(record, revision, rows_.live_);
+  if (replaced) rows_.live_.remove(*replaced);
+  rows_.live_.add(row);
+}
+
+void Rows::Editor::Delete(std::string_view id) {
+  if (const std::optional<Row> row = rows_.Find(id)) rows_.live_.remove(*row);
+}
+
+Rows Rows::Editor::Finish() && {
+  rows_.table_->Describe(rows_);
+  rows_.live_.runOptimize();
+  rows_.count_ = rows_.live_.cardinality();
+  return std::move(rows_);
+}
+
+std::vector<Row> RowsBetween(const RowSet& set, Row begin, Row end) {
+  std::vector<Row> rows(roaring::api::roaring_bitmap_range_cardinality(&set.roaring, begin, end));
+  roaring::api::roaring_uint32_iterator_t next;
+  roaring::api::roaring_iterator_init(&set.roaring, &next);
+  roaring::api::roaring_uint32_iterator_move_equalorlarger(&next, begin);
+  roaring::api::roaring_uint32_iterator_read(&next, rows.data(), rows.size());
+  return rows;
+}
+
+}  // namespace isotrope

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "lib/base/record.h"
+#include "lib/index/judge.h"
+#include "lib/shard/segment.h"
+
+namespace isotrope {
+
+// One shard's records at one revision. Immutable.
+//
+// Rows are append-only: an upsert marks the old row dead and adds a new one. So every revision
+// shares the same full segments and the same tail, and owns only a bitmap of its live rows.
+class Rows {
+ public:
+  class Editor;
+
+  explicit Rows(size_t dimension);
+
+  size_t dimension() const { return dimension_; }
+  // Every row, live or dead, is below this.
+  Row end() const { return end_; }
+  const RowSet& live() const { return live_; }
+  size_t count() const { return count_; }
+
+  std::optional<Row> Find(std::string_view id) const;
+  // The first row written after `revision`, or end().
+  Row FirstAfter(uint64_t revision) const;
+
+  // These hold for dead rows too.
+  VectorRef vector(Row row) const { return segment(row).vector(row % Segment::kRows); }
+  std::string_view id(Row row) const { return segment(row).id(row % Segment::kRows); }
+  RecordView record(Row row) const { return segment(row).record(row % Segment::kRows); }
+  const Lineage& lineage(Row row) const { return segment(row).lineage(row % Segment::kRows); }
+
+  std::vector<VectorRef> Vectors(std::span<const Row> rows) const;
+
+ private:
+  class Table;
+
+  const Segment& segment(Row row) const { return *segments_[row / Segment::kRows]; }
+
+  size_t dimension_;
+  std::shared_ptr<Table> table_;
+  std::vector<const Segment*> segments_;  // The table's, as they stood.
+  Row end_ = 0;
+  RowSet live_;
+  size_t count_ = 0;
+};
+
+// Makes the next revision. Only one editor at a time may work on rows that share a history.
+// Dropping an editor changes no revision: what it wrote is dead in all of them.
+class Rows::Editor {
+ public:
+  explicit Editor(Rows base) : rows_(std::move(base)) {}
+
+  void Upsert(const RecordView& record, uint64_t revision);
+  void Delete(std::string_view id);
+
+  Rows Finish() &&;
+
+ private:
+  Rows rows_;
+};
+
+// The members of `set` in [begin, end), in order.
+std::vector<Row> RowsBetween(const RowSet& set, Row begin, Row end);
+
+}  // namespace isotrope

@@ -1,0 +1,60 @@
+#include "lib/shard/scorer.h"
+
+#include <algorithm>
+
+#include "absl/container/fixed_array.h"
+#include "absl/synchronization/mutex.h"
+
+namespace isotrope {
+
+void Scorer::ScoreAll(size_t first_query, size_t queries, std::span<const Row> rows,
+                      float* scores) const {
+  // Gathered first, so that the cache misses overlap.
+  absl::FixedArray<VectorRef, 64> vectors(rows.size());
+  absl::FixedArray<float, 64> inverse_norms(rows.size());
+  for (size_t r = 0; r < rows.size(); ++r) {
+    vectors[r] = rows_.vector(rows[r]);
+    inverse_norms[r] = inverse_norms_[rows[r]];
+  }
+  transform_.Project(vectors, directions_[first_query].data(), queries, scores);
+  for (size_t q = first_query; q < first_query + queries; ++q, scores += rows.size()) {
+    const Row excluded = excluded_[q];
+    for (size_t r = 0; r < rows.size(); ++r) {
+      const float cosine = std::min(std::max(scores[r] * inverse_norms[r], -1.f), 1.f);
+      scores[r] = rows[r] == excluded ? kNoScore : cosine;
+    }
+  }
+}
+
+absl::Status Scorer::OfferAll(const RowSet& among, Row first, std::span<TopK> best,
+                              Task& task) const {
+  if (first >= rows_.end()) return absl::OkStatus();
+  // A tile is a group of queries against a band of rows, which it takes in cache-sized blocks.
+  const size_t group = std::min<size_t>(best.size(), 96);
+  const size_t groups = (best.size() + group - 1) / group;
+  const size_t block = std::max<size_t>(48'000 / rows_.dimension(), 8);
+  const size_t band = SliceFor((group + 8) * (rows_.dimension() + 32), block);
+  const size_t bands = (rows_.end() - first + band - 1) / band;
+
+  absl::FixedArray<absl::Mutex> group_locks(groups);
+  return task.ForEachSlice(groups * bands, 1, [&](size_t tile, size_t) {
+    const size_t first_query = tile % groups * group;
+    const size_t queries = std::min(group, best.size() - first_query);
+    const size_t begin = first + tile / groups * band;
+    const std::vector<Row> rows =
+        RowsBetween(among, begin, std::min<size_t>(begin + band, rows_.end()));
+    absl::FixedArray<float> scores(queries * std::min(block, rows.size()));
+    for (size_t done = 0; done < rows.size(); done += block) {
+      const auto some = std::span(rows).subspan(done, std::min(block, rows.size() - done));
+      ScoreAll(first_query, queries, some, scores.data());
+      absl::MutexLock lock(group_locks[tile % groups]);
+      for (size_t q = 0; q < queries; ++q) {
+        for (size_t r = 0; r < some.size(); ++r) {
+          best[first_query + q].Offer({some[r], scores[q * some.size() + r]});
+        }
+      }
+    }
+  });
+}
+
+}  // namespace isotrope

@@ -1,0 +1,34 @@
+#include "lib/shard/segment.h"
+
+#include <algorithm>
+
+namespace isotrope {
+
+// The arrays are left as they are, so that their pages are only touched as slots are written.
+Segment::Segment(size_t dimension)
+    : dimension_(dimension), vectors_(kRows * dimension * sizeof(float)) {}
+
+void Segment::Write(size_t slot, const RecordView& record, const Lineage& lineage) {
+  std::ranges::copy(record.vector, vectors_.As<float>() + slot * dimension_);
+  inverse_lengths_[slot] = VectorRef::Of(record.vector).inverse_length;
+
+  const size_t bytes = record.id.size() + record.text.size() + record.payload.size();
+  char* next = static_cast<char*>(strings_.allocate(bytes, /*alignment=*/1));
+  headers_[slot] = {next, static_cast<uint32_t>(record.id.size()),
+                    static_cast<uint32_t>(record.text.size()),
+                    static_cast<uint32_t>(record.payload.size()), lineage};
+  for (const std::string_view part : {record.id, record.text, record.payload}) {
+    next = std::ranges::copy(part, next).out;
+  }
+}
+
+RecordView Segment::record(size_t slot) const {
+  const Header& header = headers_[slot];
+  const char* text = header.strings + header.id_size;
+  return {id(slot),
+          {vector(slot).values, dimension_},
+          {text, header.text_size},
+          {text + header.text_size, header.payload_size}};
+}
+
+}  // namespace isotrope

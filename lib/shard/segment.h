@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory_resource>
+
+#include "lib/base/record.h"
+#include "lib/index/judge.h"
+#include "lib/shard/mapping.h"
+#include "lib/simd/vector.h"
+
+namespace isotrope {
+
+inline constexpr Row kNoRow = std::numeric_limits<Row>::max();
+
+// What is known about a row besides its record.
+struct Lineage {
+  uint64_t id_hash;
+  uint64_t revision;  // The revision that wrote it.
+  Row previous;       // The last earlier row with the same id, or kNoRow.
+};
+
+// Room for a fixed number of records, each written once and never changed or moved. One thread may
+// fill later slots while others read earlier ones.
+class Segment {
+ public:
+  static constexpr size_t kRows = 1 << 14;
+
+  explicit Segment(size_t dimension);
+
+  void Write(size_t slot, const RecordView& record, const Lineage& lineage);
+
+  VectorRef vector(size_t slot) const {
+    return {vectors_.As<float>() + slot * dimension_, inverse_lengths_[slot]};
+  }
+  std::string_view id(size_t slot) const {
+    return {headers_[slot].strings, headers_[slot].id_size};
+  }
+  RecordView record(size_t slot) const;
+  const Lineage& lineage(size_t slot) const { return headers_[slot].lineage; }
+
+ private:
+  struct Header {
+    const char* strings;  // The id, text and payload, end to end.
+    uint32_t id_size;
+    uint32_t text_size;
+    uint32_t payload_size;
+    Lineage lineage;
+  };
+
+  size_t dimension_;
+  Mapping vectors_;
+  std::pmr::monotonic_buffer_resource strings_;
+  float inverse_lengths_[kRows];  // Apart from the headers, since scoring reads only these.
+  Header headers_[kRows];
+};
+
+}  // namespace isotrope

@@ -1,0 +1,119 @@
+#include "lib/shard/shard.h"
+
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "lib/shard/sample.h"
+
+namespace isotrope {
+
+size_t Shard::CountWrittenAfter(uint64_t revision) const {
+  const Row first = rows_->FirstAfter(revision);
+  return first == 0 ? count() : count() - rows_->live().rank(first - 1);
+}
+
+std::optional<RecordView> Shard::Find(std::string_view id) const {
+  const std::optional<Row> row = rows_->Find(id);
+  return row ? std::optional(rows_->record(*row)) : std::nullopt;
+}
+
+std::vector<SampledRecord> Shard::Sample(size_t size, uint64_t seed) const {
+  std::vector<SampledRecord> sample;
+  for (const auto [ticket, row] : DrawSample(*rows_, rows_->live(), size, seed)) {
+    sample.push_back({ticket, rows_->record(row)});
+  }
+  return sample;
+}
+
+std::vector<VectorRef> Shard::AllVectors() const {
+  return rows_->Vectors(RowsBetween(rows_->live(), 0, rows_->end()));
+}
+
+absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Shard::Search(
+    VersionNumber version, const MappedQueries& queries,
+    std::span<const std::string_view> excluded_ids, const SearchOptions& options,
+    Task& task) const {
+  std::vector<Row> excluded;
+  excluded.reserve(excluded_ids.size());
+  for (const std::string_view id : excluded_ids) {
+    excluded.push_back(id.empty() ? kNoRow : rows_->Find(id).value_or(kNoRow));
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto matches,
+                        index(version).Search(*rows_, queries, excluded, options, task));
+  std::vector<std::vector<ScoredRecord>> results(matches.size());
+  for (size_t q = 0; q < matches.size(); ++q) {
+    results[q].reserve(matches[q].size());
+    for (const auto [row, cosine] : matches[q]) results[q].push_back({rows_->record(row), cosine});
+  }
+  return results;
+}
+
+absl::StatusOr<std::shared_ptr<const Moments>> Shard::MomentsUnder(VersionNumber version,
+                                                                   Task& task) const {
+  return index(version).moments().At(*index(version).recipe().transform, *rows_, task);
+}
+
+size_t Shard::MomentsLag(VersionNumber version) const {
+  return index(version).moments().Lag(*rows_);
+}
+
+absl::StatusOr<PlannedIndex> Shard::PlanIndex(std::shared_ptr<const Transform> transform,
+                                              const IndexGoal& goal, uint64_t revision,
+                                              Task& task) const {
+  return isotrope::PlanIndex(std::move(transform), goal, *rows_, revision, task);
+}
+
+absl::StatusOr<VersionIndex> Shard::BuildIndex(const Recipe& recipe, Task& task) const {
+  absl::StatusOr<VersionIndex> index = VersionIndex::Build(recipe, *rows_, task);
+  if (!absl::IsFailedPrecondition(index.status())) return index;
+  // The rows that trained its FAISS index have been deleted since. The next plan will do better.
+  auto exact = std::make_shared<Plan>(Plan{.revision = recipe.plan->revision});
+  return VersionIndex::Build({recipe.transform, std::move(exact)}, *rows_, task);
+}
+
+Shard Shard::With(VersionNumber version, const VersionIndex& index) const {
+  Shard next = *this;
+  const auto old = indexes_.find(version);
+  next.indexes_.insert_or_assign(version,
+                                 old == indexes_.end() ? index : index.WithMomentsOf(old->second));
+  return next;
+}
+
+absl::StatusOr<Shard> Shard::Compacted(Task& task) const {
+  Follower copy{Shard(rows_->dimension())};
+  for (const Row row : rows_->live()) copy.Apply(rows_->record(row), rows_->lineage(row).revision);
+  Recipes recipes;
+  for (const auto& [version, old] : indexes_) recipes[version] = old.recipe();
+  ABSL_ASSIGN_OR_RETURN(Shard compacted, std::move(copy).Finish(recipes, task));
+  for (const auto& [version, fresh] : compacted.indexes_) {
+    ABSL_ASSIGN_OR_RETURN(auto moments, MomentsUnder(version, task));
+    fresh.moments().Publish(compacted.rows_->live(), std::move(moments));
+  }
+  return compacted;
+}
+
+void Shard::Follower::Apply(const RecordView& record, uint64_t revision) {
+  if (!editor_) editor_.emplace(*shard_.rows_);
+  if (record.vector.empty()) {
+    editor_->Delete(record.id);
+  } else {
+    editor_->Upsert(record, revision);
+  }
+}
+
+absl::StatusOr<Shard> Shard::Follower::Finish(const Recipes& recipes, Task& task) && {
+  if (editor_) shard_.rows_ = std::make_shared<Rows>(std::move(*editor_).Finish());
+  const auto held = std::exchange(shard_.indexes_, {});
+  for (const auto& [version, recipe] : recipes) {
+    const auto old = held.find(version);
+    const bool current =
+        old != held.end() && old->second.recipe().plan->revision == recipe.plan->revision;
+    ABSL_ASSIGN_OR_RETURN(VersionIndex index,
+                          current ? old->second.With(recipe).Extended(*shard_.rows_, task)
+                                  : shard_.BuildIndex(recipe, task));
+    shard_.indexes_.emplace(version, std::move(index));
+  }
+  return std::move(shard_);
+}
+
+}  // namespace isotrope

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/base/record.h"
+#include "lib/base/task.h"
+#include "lib/linalg/moments.h"
+#include "lib/shard/planner.h"
+#include "lib/shard/rows.h"
+#include "lib/shard/version_index.h"
+
+namespace isotrope {
+
+using VersionNumber = uint32_t;
+inline constexpr VersionNumber kRawVersion = 1;
+
+// The loaded versions.
+using Recipes = std::map<VersionNumber, Recipe>;
+
+struct ScoredRecord {
+  RecordView record;
+  float cosine;
+};
+
+struct SampledRecord {
+  uint64_t ticket;  // See DrawSample.
+  RecordView record;
+};
+
+// The records of some buckets at one revision, with an index for each loaded version. It answers
+// for its own rows only, in forms that merge. Immutable; what it returns is valid while it lives.
+class Shard {
+ public:
+  class Follower;
+
+  explicit Shard(size_t dimension) : rows_(std::make_shared<Rows>(dimension)) {}
+
+  size_t count() const { return rows_->count(); }
+  size_t dead_rows() const { return rows_->end() - rows_->count(); }
+  size_t CountWrittenAfter(uint64_t revision) const;
+
+  std::optional<RecordView> Find(std::string_view id) const;
+  std::vector<SampledRecord> Sample(size_t size, uint64_t seed) const;
+  std::vector<VectorRef> AllVectors() const;
+
+  // `excluded_ids` has, for each query, an id that must not be returned, or "".
+  absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Search(
+      VersionNumber version, const MappedQueries& queries,
+      std::span<const std::string_view> excluded_ids, const SearchOptions& options,
+      Task& task) const;
+
+  // Of the transformed unit vectors.
+  absl::StatusOr<std::shared_ptr<const Moments>> MomentsUnder(VersionNumber version,
+                                                              Task& task) const;
+  size_t MomentsLag(VersionNumber version) const;
+
+  // Indexes are built aside, and then given to this shard or to any later revision of it.
+  absl::StatusOr<PlannedIndex> PlanIndex(std::shared_ptr<const Transform> transform,
+                                         const IndexGoal& goal, uint64_t revision,
+                                         Task& task) const;
+  absl::StatusOr<VersionIndex> BuildIndex(const Recipe& recipe, Task& task) const;
+  Shard With(VersionNumber version, const VersionIndex& index) const;
+  const VersionIndex& index(VersionNumber version) const { return indexes_.at(version); }
+
+  // The same records and answers without the dead rows. It starts a new history: indexes built
+  // for this shard do not fit it.
+  absl::StatusOr<Shard> Compacted(Task& task) const;
+
+ private:
+  std::shared_ptr<const Rows> rows_;
+  std::map<VersionNumber, VersionIndex> indexes_;
+};
+
+// Applies a stretch of the log, which is the only way that a shard's records change.
+class Shard::Follower {
+ public:
+  explicit Follower(Shard base) : shard_(std::move(base)) {}
+
+  // A record with no vector is a deletion.
+  void Apply(const RecordView& record, uint64_t revision);
+
+  // Brings the indexes of `recipes` up to date, builds those that are missing and drops the rest.
+  absl::StatusOr<Shard> Finish(const Recipes& recipes, Task& task) &&;
+
+ private:
+  Shard shard_;
+  std::optional<Rows::Editor> editor_;
+};
+
+}  // namespace isotrope

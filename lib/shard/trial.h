@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/base/task.h"
+#include "lib/shard/rows.h"
+#include "lib/shard/version_index.h"
+
+namespace isotrope {
+
+// Made-up queries with their exact top ten, for measuring an index's recall.
+class Trial {
+ public:
+  struct Outcome {
+    double recall = 1;
+    double standard_error = 0;
+    double scanned = 0;  // These three are means over the queries.
+    double rescored = 0;
+    double partitions = 0;
+  };
+
+  // Stored records, each left out of its own answer: the easy kind of query.
+  static absl::StatusOr<Trial> OfRecords(const VersionIndex& index, const Rows& rows, Task& task);
+  // Blends of many unrelated records. They lie among the records but near none, as off-topic
+  // queries do, so their neighbours barely stand out: the hard kind.
+  static absl::StatusOr<Trial> OfBlends(const VersionIndex& index, const Rows& rows, Task& task);
+
+  // `index` is any index of the same transform over the same rows.
+  absl::StatusOr<Outcome> Run(const VersionIndex& index, Task& task) const;
+
+ private:
+  explicit Trial(const Rows& rows) : rows_(&rows) {}
+
+  absl::Status Prepare(const VersionIndex& index, std::span<const VectorRef> vectors,
+                       std::span<const Row> excluded, Task& task);
+
+  const Rows* rows_;
+  MappedQueries queries_;
+  std::vector<Row> excluded_;
+  std::vector<std::vector<Match>> truth_;
+};
+
+}  // namespace isotrope

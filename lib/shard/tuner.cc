@@ -1,0 +1,80 @@
+#include "lib/shard/tuner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "absl/status/status_macros.h"
+
+namespace isotrope {
+namespace {
+
+// A trial is a sample, so it must beat the target by this many of its standard errors.
+constexpr double kCaution = 1;
+
+// The share of the allowed misses that go to partitions not scanned; the rest go to rows not
+// rescored. Recall is dearer to buy by reach than by margin.
+constexpr double kShareForReach = 0.65;
+
+VersionIndex AtEffort(const VersionIndex& index, Effort effort) {
+  auto plan = std::make_shared<Plan>(*index.recipe().plan);
+  plan->effort = effort;
+  return index.With({index.recipe().transform, std::move(plan)});
+}
+
+}  // namespace
+
+absl::StatusOr<Tuner> Tuner::For(const VersionIndex& index, const Rows& rows, Task& task) {
+  task.Begin("searching exactly");
+  ABSL_ASSIGN_OR_RETURN(Trial records, Trial::OfRecords(index, rows, task));
+  ABSL_ASSIGN_OR_RETURN(Trial blends, Trial::OfBlends(index, rows, task));
+  return Tuner(std::move(records), std::move(blends));
+}
+
+absl::StatusOr<Effort> Tuner::Least(const VersionIndex& index, Ladder ladder, int rungs,
+                                    double recall, Task& task) const {
+  int low = 0;
+  int high = rungs - 1;
+  while (low < high) {
+    const int middle = (low + high) / 2;
+    const VersionIndex trying = AtEffort(index, ladder(middle));
+    bool enough = true;
+    for (const Trial* trial : {&records_, &blends_}) {
+      if (!enough) break;
+      ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome, trial->Run(trying, task));
+      enough = outcome.recall - kCaution * outcome.standard_error >= recall;
+    }
+    if (enough) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return ladder(high);
+}
+
+absl::StatusOr<Tuned> Tuner::Tune(const VersionIndex& index, double recall, Task& task) const {
+  task.Begin("measuring recall");
+  const Plan& plan = *index.recipe().plan;
+  Effort effort;
+  if (plan.method != kScanMethod) {
+    const auto candidates = [](int rung) { return Effort{.reach = std::exp2(rung / 3.f)}; };
+    ABSL_ASSIGN_OR_RETURN(effort, Least(index, candidates, 32, recall, task));
+  } else {
+    if (plan.centres.rows() > 1) {
+      // With a margin that loses a quarter of the allowed misses at most, even on a flat field.
+      const float wide = std::sqrt(-2 * std::log(1 - recall)) - 0.4;
+      const auto reaches = [&](int rung) { return Effort{wide, 0.04f * std::exp2(rung / 6.f)}; };
+      ABSL_ASSIGN_OR_RETURN(effort,
+                            Least(index, reaches, 32, 1 - kShareForReach * (1 - recall), task));
+    }
+    const auto margins = [&](int rung) { return Effort{0.5f + rung / 9.f, effort.reach}; };
+    ABSL_ASSIGN_OR_RETURN(effort, Least(index, margins, 32, recall, task));
+  }
+  VersionIndex tuned = AtEffort(index, effort);
+  ABSL_ASSIGN_OR_RETURN(const Trial::Outcome easy, records_.Run(tuned, task));
+  ABSL_ASSIGN_OR_RETURN(const Trial::Outcome hard, blends_.Run(tuned, task));
+  return Tuned{std::move(tuned), std::min(easy.recall, hard.recall), easy};
+}
+
+}  // namespace isotrope

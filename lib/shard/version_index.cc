@@ -1,0 +1,127 @@
+#include "lib/shard/version_index.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+#include "absl/status/status_macros.h"
+#include "lib/transform/batches.h"
+
+namespace isotrope {
+namespace {
+
+// How many queries share one pass over the codes. Each scans only some of the partitions, so it
+// takes many more before they meet in the same ones.
+size_t QueriesPerSlice(size_t queries, const ScanIndex* scan) {
+  if (scan == nullptr || scan->partitions() == 1) return 16;
+  return std::clamp<size_t>(queries / 4, 16, 512);
+}
+
+}  // namespace
+
+absl::StatusOr<VersionIndex> VersionIndex::Build(Recipe recipe, const Rows& rows, Task& task) {
+  VersionIndex index(std::move(recipe));
+  const Transform& transform = *index.recipe_.transform;
+  const Plan& plan = *index.recipe_.plan;
+  if (plan.method == kScanMethod) {
+    index.scan_ = std::make_shared<ScanIndex>(transform.output_dimension(), plan.centres);
+  } else if (plan.method != kExactMethod) {
+    index.indexed_end_ = rows.FirstAfter(plan.revision);
+    const auto read = [&](std::span<const Row> some) {
+      return MapAll(transform, rows.Vectors(some), task);
+    };
+    ABSL_ASSIGN_OR_RETURN(
+        FactoryIndex factory,
+        FactoryIndex::Build(plan.method, transform.output_dimension(),
+                            RowsBetween(rows.live(), 0, index.indexed_end_), read, task));
+    index.factory_ = std::make_shared<FactoryIndex>(std::move(factory));
+  }
+  return index.Extended(rows, task);
+}
+
+absl::StatusOr<VersionIndex> VersionIndex::Extended(const Rows& rows, Task& task) const {
+  VersionIndex next = *this;
+  next.end_ = rows.end();
+  const std::vector<Row> added = RowsBetween(rows.live(), end_, rows.end());
+  if (added.empty()) return next;
+
+  const Transform& transform = *recipe_.transform;
+  next.inverse_norms_.Grow(rows.end());
+  ScanIndex::Codes codes = scan_ ? scan_->NewCodes(added.size()) : ScanIndex::Codes();
+  const size_t slice = SliceFor(transform.cost() + (scan_ ? scan_->encode_cost() : 0), 24);
+  ABSL_RETURN_IF_ERROR(task.ForEachSlice(added.size(), slice, [&](size_t begin, size_t end) {
+    const MappedRecords mapped =
+        transform.MapRecords(rows.Vectors(std::span(added).subspan(begin, end - begin)));
+    for (size_t i = begin; i < end; ++i) {
+      next.inverse_norms_[added[i]] = mapped.inverse_norms[i - begin];
+    }
+    if (scan_) scan_->Encode(mapped.unit.data(), begin, end, codes);
+  }));
+  if (scan_) {
+    auto scan = std::make_shared<ScanIndex>(*scan_);
+    scan->Append(codes, added);
+    next.scan_ = std::move(scan);
+    next.indexed_end_ = rows.end();
+  }
+  return next;
+}
+
+VersionIndex VersionIndex::With(Recipe recipe) const {
+  VersionIndex next = *this;
+  next.recipe_ = std::move(recipe);
+  if (next.recipe_.plan->method == kExactMethod) {
+    next.scan_ = nullptr;
+    next.factory_ = nullptr;
+    next.indexed_end_ = 0;
+  }
+  return next;
+}
+
+VersionIndex VersionIndex::WithMomentsOf(const VersionIndex& other) const {
+  VersionIndex next = *this;
+  next.moments_ = other.moments_;
+  return next;
+}
+
+absl::StatusOr<std::vector<std::vector<Match>>> VersionIndex::Search(const Rows& rows,
+                                                                     const MappedQueries& queries,
+                                                                     std::span<const Row> excluded,
+                                                                     const SearchOptions& options,
+                                                                     Task& task) const {
+  const size_t count = queries.unit.rows();
+  const size_t k = std::min(options.k, rows.count());
+  std::vector<std::vector<Match>> results(count);
+  if (count == 0 || k == 0) return results;
+
+  const Scorer scorer(rows, *recipe_.transform, inverse_norms_, queries.directions, excluded);
+  std::vector<TopK> best(count, TopK(k, scorer));
+  const Row first_exact = options.exact ? 0 : indexed_end_;
+  const auto search_index = [&](size_t begin, size_t end) {
+    SearchParameters parameters;
+    parameters.judge = &scorer;
+    parameters.first_query = begin;
+    parameters.allowed = rows.count() < rows.end() ? &rows.live() : nullptr;
+    parameters.effort = recipe_.plan->effort;
+    parameters.cost = options.cost;
+    absl::FixedArray<float> scores((end - begin) * k);
+    absl::FixedArray<faiss::idx_t> labels(scores.size());
+    const float* unit = queries.unit[begin].data();
+    if (scan_) {
+      scan_->search(end - begin, unit, k, scores.data(), labels.data(), &parameters);
+    } else {
+      factory_->Search(end - begin, unit, k, scores.data(), labels.data(), parameters);
+    }
+    for (size_t i = 0; i < scores.size(); ++i) {
+      best[begin + i / k].Offer({static_cast<Row>(labels[i]), scores[i]});
+    }
+  };
+  if (first_exact > 0) {
+    ABSL_RETURN_IF_ERROR(
+        task.ForEachSlice(count, QueriesPerSlice(count, scan_.get()), search_index));
+  }
+  ABSL_RETURN_IF_ERROR(scorer.OfferAll(rows.live(), first_exact, best, task));
+  for (size_t q = 0; q < count; ++q) results[q] = std::move(best[q]).Sorted();
+  return results;
+}
+
+}  // namespace isotrope

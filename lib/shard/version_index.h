@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/base/task.h"
+#include "lib/index/factory_index.h"
+#include "lib/index/scan_index.h"
+#include "lib/index/top_k.h"
+#include "lib/shard/moments_tracker.h"
+#include "lib/shard/plan.h"
+#include "lib/shard/rows.h"
+#include "lib/shard/scorer.h"
+
+namespace isotrope {
+
+struct SearchOptions {
+  size_t k = 10;
+  bool exact = false;
+  SearchCost* cost = nullptr;  // Where to add up the work done, if anywhere.
+};
+
+// What one version adds to one shard's rows: a norm and a code for each, and their moments.
+// Immutable and cheap to copy; a copy shares everything.
+class VersionIndex {
+ public:
+  // FailedPrecondition: too few rows for the plan's FAISS index.
+  static absl::StatusOr<VersionIndex> Build(Recipe recipe, const Rows& rows, Task& task);
+
+  // The same index for a later revision of the same rows.
+  absl::StatusOr<VersionIndex> Extended(const Rows& rows, Task& task) const;
+
+  // The same codes, searched by `recipe`, which differs only in its effort or by being exact.
+  VersionIndex With(Recipe recipe) const;
+  // The same, sharing the moments of another index over the same transform and rows.
+  VersionIndex WithMomentsOf(const VersionIndex& other) const;
+
+  // The best live rows for each query, best first. `excluded` is as for Scorer.
+  absl::StatusOr<std::vector<std::vector<Match>>> Search(const Rows& rows,
+                                                         const MappedQueries& queries,
+                                                         std::span<const Row> excluded,
+                                                         const SearchOptions& options,
+                                                         Task& task) const;
+
+  const Recipe& recipe() const { return recipe_; }
+  MomentsTracker& moments() const { return *moments_; }
+  // The memory that grows with the rows.
+  size_t bytes() const { return end_ * sizeof(float) + (scan_ ? scan_->bytes() : 0); }
+
+ private:
+  explicit VersionIndex(Recipe recipe) : recipe_(std::move(recipe)) {}
+
+  Recipe recipe_;
+  Row end_ = 0;          // Rows from here on have not been seen.
+  Row indexed_end_ = 0;  // Rows from here on are searched exactly.
+  InverseNorms inverse_norms_;
+  std::shared_ptr<const ScanIndex> scan_;
+  std::shared_ptr<const FactoryIndex> factory_;
+  std::shared_ptr<MomentsTracker> moments_ = std::make_shared<MomentsTracker>();
+};
+
+}  // namespace isotrope

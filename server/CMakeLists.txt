@@ -1,0 +1,6 @@
+add_library(isotrope_server dispatcher.cc server.cc services.cc)
+target_link_libraries(isotrope_server PUBLIC isotrope_api isotrope_stubs gRPC::grpc++_reflection)
+
+add_executable(isotrope-server main.cc)
+target_compile_definitions(isotrope-server PRIVATE ISOTROPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(isotrope-server PRIVATE isotrope_server CLI11::CLI11 absl::log_initialize)

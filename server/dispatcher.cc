@@ -1,0 +1,31 @@
+#include "server/dispatcher.h"
+
+#include <string>
+
+#include "lib/service/engine.h"
+
+namespace isotrope {
+namespace {
+
+constexpr size_t kPatientThreads = 32;
+
+}  // namespace
+
+Dispatcher::Dispatcher(Engine& engine) : engine_(engine), patient_(kPatientThreads) {}
+
+void Dispatcher::Run(Lane lane, grpc::CallbackServerContext& context,
+                     absl::AnyInvocable<absl::Status(api::Call)> handler,
+                     absl::AnyInvocable<void(grpc::Status)> done) {
+  const bool quick = lane == Lane::kQuick;
+  (quick ? engine_.pool() : patient_)
+      .Post(
+          [this, quick, &context, handler = std::move(handler), done = std::move(done)]() mutable {
+            Task task(engine_.pool(), quick ? Priority::kForeground : Priority::kBackground,
+                      [&context] { return context.IsCancelled(); });
+            absl::Status status = task.Check();
+            if (status.ok()) status = handler({engine_, task});
+            done({static_cast<grpc::StatusCode>(status.code()), std::string(status.message())});
+          });
+}
+
+}  // namespace isotrope
