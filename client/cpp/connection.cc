@@ -54,6 +54,11 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
     return absl::UnavailableError(absl::StrCat("the server at ", options_.server,
                                                " is unavailable: ", status.error_message()));
   }
+  // The server always gives a cause, but gRPC gives none when it cannot parse a request.
+  if (!status.ok() && status.error_message().empty()) {
+    return {code, absl::StrCat("the server at ", options_.server,
+                               " could not read the request; is all its text UTF-8?")};
+  }
   return {code, status.error_message()};
 }
 

@@ -58,8 +58,8 @@ std::string BaselineCaveat(const v1::Baseline& baseline) {
 
 std::string DescribeOutOfReach(const v1::Baseline& baseline) {
   if (!baseline.has_max_z()) return Wrap("Out of reach: not even an identical vector would pass.");
-  return Wrap(absl::StrCat("Out of reach: even an identical vector scores only z = ",
-                           Fixed(baseline.max_z(), 2), ", so nothing can pass."));
+  return Wrap(absl::StrCat("Out of reach: nothing can pass, as an identical vector scores z = ",
+                           Fixed(baseline.max_z(), 2), "."));
 }
 
 std::string DescribeSample(const v1::SampleSummary& sample) {

@@ -46,8 +46,8 @@ std::string DescribeRecommendation(const v1::RecommendThresholdResponse& advice)
   const std::string verdict =
       best.off_topic_empty() <= best.real_empty()
           ? "No threshold tells these real queries from the off-topic ones."
-          : absl::StrCat("Recommended for version ", advice.version(), ": --min-z ",
-                         Fixed(best.z(), 3), BaselineOption(advice.baseline()), ", which leaves ",
+          : absl::StrCat("Recommended for version ", advice.version(), ": --min-z ", best.z(),
+                         BaselineOption(advice.baseline()), ", which leaves ",
                          percent(best.off_topic_empty()), " of off-topic queries and ",
                          percent(best.real_empty()), " of real ones empty.");
   return absl::StrCat(table.ToString(), "\n", Wrap(verdict));

@@ -49,7 +49,7 @@ class JsonlReader : public RecordReader {
       if (error.error() == simdjson::BIGINT_ERROR) {
         return Error("an integer needs more than 64 bits; write it as a string");
       }
-      return Error(absl::StrCat("expected one JSON object on each line (", error.what(), ")"));
+      return Error("not valid JSON; expected one whole object on each line");
     }
   }
 
