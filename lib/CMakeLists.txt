@@ -3,6 +3,8 @@ function(isotrope_layer name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_library(isotrope_${name} ${sources})
   target_link_libraries(isotrope_${name} PUBLIC ${ARGN})
+  # Parsing Abseil, protobuf and Eigen is nine tenths of a file's compile time, so share it.
+  set_target_properties(isotrope_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 endfunction()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -31,5 +33,6 @@ target_compile_definitions(isotrope_linalg PUBLIC EIGEN_USE_BLAS EIGEN_DONT_PARA
 # The kernels keep arrays of registers, which needs full unrolling and vectors of a fixed size.
 # The x86 targets left out would compile to the same instructions as AVX3 or SSE4.
 target_compile_options(isotrope_simd PRIVATE -O3)
+set_target_properties(isotrope_simd PROPERTIES UNITY_BUILD OFF) # Each includes itself per target.
 target_compile_definitions(isotrope_simd PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_ALL_SVE|HWY_RVV|HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
