@@ -19,3 +19,6 @@ target_compile_definitions(isotrope PRIVATE CLI11_COMPILE)
 set_property(SOURCE cli/command_line.cc PROPERTY COMPILE_DEFINITIONS ISOTROPE_VERSION="${PROJECT_VERSION}")
 # The commands only glue calls together, so they are compiled for a quick build.
 target_compile_options(isotrope PRIVATE $<$<CONFIG:Release>:-O1>)
+
+set_target_properties(isotrope_client isotrope_cli_io isotrope PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+set_property(SOURCE cli/cli11.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -11,7 +11,7 @@ namespace {
 
 // Each batch costs the server a sync, so they are as large as the limit comfortably allows.
 constexpr size_t kBatchBytes = size_t{3} << 20;
-constexpr size_t kFramingBytes = 5;  // A record's tag and length.
+constexpr size_t kRecordFramingBytes = 5;  // A record's tag and length.
 constexpr size_t kBatchesInFlight = 3;
 
 }  // namespace
@@ -69,7 +69,7 @@ Upserter::Upserter(Client& client, v1::UpsertRequest settings)
 Upserter::~Upserter() = default;
 
 absl::Status Upserter::Add(v1::Record record) {
-  const size_t bytes = record.ByteSizeLong() + kFramingBytes;
+  const size_t bytes = record.ByteSizeLong() + kRecordFramingBytes;
   if (open_bytes_ + bytes > kBatchBytes) {
     CloseBatch();
     ABSL_RETURN_IF_ERROR(Pump(kBatchesInFlight));

@@ -1,0 +1,2 @@
+add_executable(library_bench library_bench.cc)
+target_link_libraries(library_bench PRIVATE isotrope_shard isotrope_cli_io absl::flags_parse)

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(lib_tests ${sources})
+target_link_libraries(lib_tests PRIVATE isotrope_api GTest::gmock_main)
+target_compile_options(lib_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(lib_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+gtest_discover_tests(lib_tests)

@@ -1,0 +1,103 @@
+// What the engine does by itself between requests. tests/e2e covers the requests.
+
+#include "lib/service/engine.h"
+
+#include <thread>
+
+#include "lib/api/records.h"
+#include "lib/api/search.h"
+#include "lib/store/sqlite_store.h"
+#include "tests/lib/support.h"
+
+namespace isotrope {
+namespace {
+
+class EngineTest : public testing::Test {
+ protected:
+  static constexpr size_t kDimension = 32;
+
+  void SetUp() override {
+    Restart();
+    ASSERT_THAT(engine_->Create({.name = "c", .dimension = kDimension}), IsOk());
+  }
+
+  void Restart() {
+    engine_.reset();
+    engine_ = Must(Engine::Open(Must(OpenSqliteStore(directory_.path)), {}));
+  }
+
+  void Upsert(size_t first_id, size_t count, unsigned seed) {
+    const Matrix rows = Embeddings(count, kDimension, 100, seed);
+    v1::UpsertRequest request;
+    request.set_collection("c");
+    for (size_t r = 0; r < count; ++r) {
+      v1::Record& record = *request.add_records();
+      record.set_id(absl::StrCat(first_id + r));
+      record.mutable_vector()->Assign(rows[r].begin(), rows[r].end());
+    }
+    v1::UpsertResponse response;
+    ASSERT_THAT(api::Upsert({*engine_, task_}, request, response), IsOk());
+  }
+
+  std::vector<std::pair<std::string, float>> Hits(bool exact) {
+    const Matrix queries = Gaussian(200, kDimension, 7);
+    v1::SearchRequest request;
+    request.set_collection("c");
+    request.set_exact(exact);
+    for (size_t q = 0; q < queries.rows(); ++q) {
+      request.add_queries()->mutable_vector()->mutable_values()->Assign(queries[q].begin(),
+                                                                        queries[q].end());
+    }
+    v1::SearchResponse response;
+    CHECK_OK(api::Search({*engine_, task_}, request, response));
+    std::vector<std::pair<std::string, float>> hits;
+    for (const v1::SearchResult& result : response.results()) {
+      for (const v1::Hit& hit : result.hits()) hits.emplace_back(hit.id(), hit.cosine());
+    }
+    return hits;
+  }
+
+  SnapshotPtr Settled() {
+    engine_->upkeep().Drain();
+    return Must(engine_->Read("c", 0));
+  }
+
+  ScratchDirectory directory_;
+  std::unique_ptr<Engine> engine_;
+  Task task_;
+};
+
+TEST_F(EngineTest, GrowthBringsTheScanAndARestartGivesTheSameAnswers) {
+  Upsert(0, 200, 1);
+  EXPECT_EQ(Settled()->catalogue->versions.at(1)->about.plan().method(), kExactMethod);
+  for (unsigned i = 1; i < 100; ++i) Upsert(200 * i, 200, i + 1);
+  const v1::SearchPlan plan = Settled()->catalogue->versions.at(1)->about.plan();
+  EXPECT_EQ(plan.method(), kScanMethod);
+  EXPECT_GE(plan.count(), 10'000);
+
+  const auto before = Hits(/*exact=*/false);
+  Restart();
+  EXPECT_EQ(Hits(/*exact=*/false), before);
+}
+
+TEST_F(EngineTest, CompactionBesideWritesLosesNothing) {
+  std::jthread other([&] {
+    for (unsigned i = 0; i < 150; ++i) Upsert(10'000 + i % 100, 1, 100 + i);
+  });
+  for (unsigned i = 0; i < 12; ++i) Upsert(0, 5000, i);
+  other.join();
+  const SnapshotPtr snapshot = Settled();
+  EXPECT_EQ(snapshot->count(), 5100);
+  EXPECT_LT(snapshot->shards[0].dead_rows(), 2000);
+  const Baseline followed = Must(snapshot->CorpusUnder(1, task_))->baseline;
+  const auto exact = Hits(/*exact=*/true);
+  const auto scanned = Hits(/*exact=*/false);
+
+  Restart();  // Rebuilds everything from the store.
+  EXPECT_EQ(Hits(/*exact=*/true), exact);
+  EXPECT_EQ(Hits(/*exact=*/false), scanned);
+  EXPECT_NEAR(Must(Settled()->CorpusUnder(1, task_))->baseline.stddev, followed.stddev, 1e-10);
+}
+
+}  // namespace
+}  // namespace isotrope
