@@ -24,13 +24,29 @@ _INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 _GCC_ONLY = re.compile(r" -Winvalid-pch| -fpch-\S+| -include \S+/cmake_pch\.hxx| -[oc] \S+")
 
 
+def included_from(folders: tuple[Path, ...], file: Path) -> list[Path]:
+    """The files that `file` includes and that are found in `folders`."""
+    paths = (folder / name for name in _INCLUDE.findall(file.read_text()) for folder in folders)
+    return [path.resolve() for path in paths if path.is_file()]
+
+
 def compile_flags() -> dict[Path, list[str]]:
     """The flags that Clang needs to see each source as the build's compiler does."""
     flags = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         compiler, *arguments = shlex.split(_GCC_ONLY.sub("", entry["command"]))
-        flags[Path(entry["file"])] = [*toolchain_flags(compiler), *arguments]
+        for source in sources_in(Path(entry["file"])):
+            flags[source] = [*toolchain_flags(compiler), *arguments]
     return flags
+
+
+def sources_in(unit: Path) -> list[Path]:
+    """A unity file's members are checked one by one, so that each must stand on its own."""
+    if unit.parent.name != "Unity":
+        return [unit]
+    # The build tree mirrors the sources, and holds FOLDER/CMakeFiles/TARGET.dir/Unity/FILE.
+    folders = (ROOT / unit.parents[3].relative_to(BUILD), ROOT, unit.parent)
+    return included_from(folders, unit)
 
 
 @functools.cache
@@ -50,9 +66,7 @@ def toolchain_flags(compiler: str) -> list[str]:
 @functools.cache
 def direct_includes(file: Path) -> list[Path]:
     """The project's own headers, generated ones too, whatever #if they stand under."""
-    folders = (file.parent, ROOT, BUILD / "proto")
-    paths = (folder / name for name in _INCLUDE.findall(file.read_text()) for folder in folders)
-    return [path.resolve() for path in paths if path.is_file()]
+    return included_from((file.parent, ROOT, BUILD / "proto"), file)
 
 
 def files_reached(source: Path) -> set[Path]:
@@ -78,7 +92,7 @@ def digest(source: Path, flags: list[str]) -> str:
 
 def passes(source: Path, flags: list[str] | None) -> bool:
     if flags is None:
-        print(f"{source}: no CMake target compiles it on its own")
+        print(f"{source}: no CMake target compiles it")
         return False
     receipt = CACHE / digest(source, flags)
     if not receipt.exists():
