@@ -1,0 +1,71 @@
+"""The demo runs, tidies up after itself, and what it says about its output is true."""
+
+import os
+import re
+import socket
+import subprocess
+
+import pytest
+
+from support.paths import ROOT
+from support.programs import PATIENCE_SECONDS
+
+RELATED = "search wordnet --queries data/sample/related.jsonl"
+UNRELATED = "search wordnet --queries data/sample/unrelated.jsonl"
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("demo")
+
+
+@pytest.fixture(scope="module")
+def transcript(scratch):
+    return subprocess.check_output(
+        ROOT / "scripts" / "demo",
+        cwd=scratch,
+        env=os.environ | {"TMPDIR": str(scratch)},
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+
+
+@pytest.fixture(scope="module")
+def output_of(transcript):
+    """What each `isotrope` command printed, by its arguments."""
+    return dict(re.findall(r"^\$ isotrope (.*?)\n(.*?)(?=^\$ |^\n# |\Z)", transcript, re.M | re.S))
+
+
+def hits(output):
+    """The cosine of each hit by its text, best first."""
+    rows = re.findall(r"^ *\d+ +n\d+ +\S+ +(\S+) +\S+ +(.*?) *$", output, re.M)
+    return {text: float(cosine) for cosine, text in rows}
+
+
+def test_raw_scores_are_crowded(output_of):
+    related, unrelated = (hits(output_of[f"{search} -k 3"]) for search in (RELATED, UNRELATED))
+    cosines = [*related.values(), *unrelated.values()]
+    assert len(cosines) == 6
+    assert 0.75 < min(cosines) < max(cosines) < 0.85
+
+
+def test_abtt_ranks_a_cat_first_and_whitening_a_nightcap(output_of):
+    abtt, zca = (list(hits(output_of[f"{RELATED} -k 3 --version {number}"])) for number in (2, 3))
+    assert (abtt[0], zca[0]) == ("serval", "nightcap")
+
+
+def test_the_threshold_empties_only_the_unrelated_question(output_of):
+    assert {"serval", "jungle cat"} <= set(hits(output_of[f"{RELATED} --min-z 4"]))
+    assert "No hits" in output_of[f"{UNRELATED} --min-z 4"]
+
+
+def test_raw_serves_again_at_the_end(output_of):
+    (live,) = (line for line in output_of["versions wordnet"].splitlines() if "live" in line)
+    assert "raw" in live
+
+
+def test_nothing_is_left_behind(transcript, scratch):
+    assert list(scratch.iterdir()) == []
+    port = int(re.search(r"listening on 127\.0\.0\.1:(\d+)", transcript)[1])
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
