@@ -10,13 +10,15 @@ from support.data import cone
 DIMENSION = 13
 GOOD = [1.0] * DIMENSION
 BAD_VECTORS = {
-    "short": (GOOD[:11], ["11", "13"]),
-    "long": (GOOD * 2, ["26", "13"]),
+    "too few": (GOOD[:11], ["11", "13"]),
+    "too many": (GOOD * 2, ["26", "13"]),
     "missing": ([], ["13"]),
     "nan": ([*GOOD[1:], nan], ["nan"]),
-    "infinity": ([inf, *GOOD[1:]], ["inf"]),
-    "minus infinity": ([-inf, *GOOD[1:]], ["inf"]),
-    "zero": ([0.0] * DIMENSION, ["zero"]),
+    "infinity": ([inf, *GOOD[1:]], ["infinity"]),
+    "minus infinity": ([-inf, *GOOD[1:]], ["infinity"]),
+    "zero": ([0.0] * DIMENSION, ["zeros"]),
+    "tiny": ([1e-30] * DIMENSION, ["short"]),
+    "huge": ([1e30] * DIMENSION, ["long"]),
 }
 bad_vectors = pytest.mark.parametrize(("vector", "cause"), BAD_VECTORS.values(), ids=BAD_VECTORS)
 
@@ -131,7 +133,7 @@ def test_a_bad_spec_starts_no_job(collection, spec, cause):
 @pytest.mark.parametrize(
     ("rpc", "request_", "cause"),
     [
-        ("Search", {}, "quer"),
+        ("Search", {}, "queries"),
         ("Search", {"queries": [{}]}, "query"),
         ("Search", {"queries": [{"id": "0"}], "k": 0}, "k"),
         ("Search", {"queries": [{"id": "0"}], "k": 16385}, "16385"),
@@ -151,12 +153,12 @@ def test_a_bad_spec_starts_no_job(collection, spec, cause):
         ("ConvertThreshold", {"cosine": 1.5}, "cosine"),
         ("ConvertThreshold", {"share": 0}, "share"),
         ("ConvertThreshold", {"share": 1.5}, "share"),
-        ("ConvertThreshold", {"chance_matches": -1}, "chance"),
+        ("ConvertThreshold", {"chance_matches": -1}, "chance_matches"),
         ("RecommendThreshold", {"real_queries": [{"id": "0"}]}, "topic"),
-        ("PutReferenceSet", {"name": "set"}, "vector"),
+        ("PutReferenceSet", {"name": "set"}, "vectors"),
         ("PutReferenceSet", {"name": "a set", "vectors": as_vectors([GOOD])}, "name"),
         ("SetLabel", {"label": "7", "version": "1"}, "label"),
-        ("Fit", {"spec": "zca", "index": {"recall_target": 1}}, "recall"),
+        ("Fit", {"spec": "zca", "index": {"recall_target": 1}}, "recall_target"),
         ("Fit", {"spec": "zca", "index": {"kind": "Nonsense32"}}, "Nonsense32"),
     ],
 )

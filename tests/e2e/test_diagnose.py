@@ -41,20 +41,20 @@ def test_the_diagnosis_follows_deletes(api, rng):
 
 
 @pytest.mark.parametrize(
-    ("offset", "stretch", "cause", "word"),
+    ("offset", "stretch", "cause", "advice"),
     [
-        (0, 1, pb.CAUSE_NEITHER, "spread"),
-        (2, 1, pb.CAUSE_MEAN, "mean"),
-        (0, 10, pb.CAUSE_DOMINANT_AXES, "axes"),
-        (5, 10, pb.CAUSE_BOTH, "axes"),
+        (0, 1, pb.CAUSE_NEITHER, "little to repair"),
+        (2, 1, pb.CAUSE_MEAN, "center"),
+        (0, 10, pb.CAUSE_DOMINANT_AXES, "abtt"),
+        (5, 10, pb.CAUSE_BOTH, "abtt"),
     ],
 )
-def test_the_planted_cause_is_found(api, rng, offset, stretch, cause, word):
+def test_the_planted_cause_is_found(api, rng, offset, stretch, cause, advice):
     vectors = rng.standard_normal((2000, 64))
     vectors[:, :3] *= stretch
     diagnosis = api.load(vectors + offset).Diagnose()
     assert diagnosis.cause == cause
-    assert word in diagnosis.reading
+    assert advice in diagnosis.reading
 
 
 def test_few_rows_are_not_mistaken_for_dominant_axes(api, rng):

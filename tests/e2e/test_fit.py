@@ -74,10 +74,9 @@ def test_the_report_describes_the_fit(collection):
     oracle.assert_baseline(report.after, oracle.pair_cosines(whitened))
 
 
-def test_fewer_rows_get_more_shrinkage_and_a_warning(collection):
+def test_fewer_rows_get_more_shrinkage(collection):
     many, few = (collection.version(collection.fit("zca", sample=n)).report for n in (0, 10))
     assert 0 < many.shrinkage < few.shrinkage <= 1
-    assert few.warnings
 
 
 def test_the_seed_chooses_the_sample(collection):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import oracle
-from support.client import eventually, ids_of
+from support.client import eventually, fails, ids_of
 from support.data import cone, wordnet
 from support.oracle import near, unit
 
@@ -92,9 +92,6 @@ def test_an_index_follows_deletes_and_upserts(api, rng, kind):
     check(deleted[100:4980])
 
 
-def test_a_faiss_index_that_cannot_be_trained_does_not_end_the_server(api, rng):
-    vectors = cone(rng, 20, 8)
-    collection = api.load(vectors)
-    job = collection.wait(collection.Fit(spec="center", index={"kind": "IVF256,Flat"}).job)
-    assert bool(job.error) != bool(job.version)
-    assert ids_of(collection.search_one(vectors[3], version=str(job.version or 1)))[0] == "3"
+def test_a_faiss_index_needs_enough_records_to_train(api, rng):
+    with fails("FAILED_PRECONDITION", 256, 20):
+        api.load(cone(rng, 20, 8)).fit("center", index={"kind": "IVF256,Flat"})

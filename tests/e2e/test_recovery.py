@@ -13,9 +13,9 @@ from support.data import cone, wordnet
 from support.stubs import pb
 
 
-@pytest.fixture
-def server(start_server):
-    return start_server()
+@pytest.fixture(params=[1, 3], ids="{}-shard".format)
+def server(start_server, request):
+    return start_server("--shards", request.param)
 
 
 @pytest.fixture
@@ -107,12 +107,13 @@ def test_a_crash_amid_a_fit_fails_the_job_and_changes_nothing(server, api, rng):
 
     for job in map(collection.wait, (running, queued)):
         assert job.state == pb.JOB_STATE_FAILED
-        assert "restart" in job.error
+        assert "server stopped" in job.error
     assert [version.number for version in collection.ListVersions().versions] == [1, 2]
     assert scored_hits(collection.search(vectors[:20])) == before
     assert int(collection.fit("center")) > 2
 
 
+@pytest.mark.parametrize("server", [1], indirect=True)  # A third of the sample is searched exactly.
 def test_approximate_searches_repeat_after_a_crash(server, api, rng):
     vectors, queries = wordnet(rng, unseen=200)
     collection = api.load(vectors[:4400])

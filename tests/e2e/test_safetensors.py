@@ -66,7 +66,7 @@ BAD_FILES = {
     "other dimension": (file_with(mean=np.zeros(11), matrix=np.eye(11)), ["11", "12"]),
     "shapes disagree": (file_with(matrix=np.eye(11)), ["matrix"]),
     "integers": (file_with(matrix=np.eye(12, dtype=np.int32)), ["I32"]),
-    "nan": (file_with(mean=np.full(12, np.nan)), ["finite"]),
+    "nan": (file_with(mean=np.full(12, np.nan)), ["nan"]),
 }
 
 

@@ -99,6 +99,7 @@ def test_pairs_that_share_a_field_can_be_skipped(api):
 def test_a_version_fitted_on_few_of_its_own_rows_is_provisional(api):
     collection = api.load(VECTORS[:40])
     collection.Promote(version=collection.fit("zca"))
+    assert "provisional" in collection.version().report.warnings[0]
     assert collection.GetStatistics().baseline.provisional
     assert collection.search_one(OUTSIDERS[0]).baseline.kind == pb.BASELINE_KIND_QUERY
     collection.upsert(VECTORS)

@@ -1,6 +1,7 @@
 """Pair statistics of other people's .npy files, which cannot be shipped. Needs --vector-files."""
 
 import numpy as np
+import pytest
 
 from support.oracle import near
 
@@ -20,21 +21,20 @@ def npy_rows(folder):
 
 def pytest_generate_tests(metafunc):
     folder = metafunc.config.getoption("--vector-files")
-    rows = npy_rows(folder) if folder else []
-    metafunc.parametrize(
-        ("path", "stated"),
-        [(folder / row["file"], row) for row in rows],
-        ids=[row["file"] for row in rows],
-    )
+    if folder:
+        cases = [
+            pytest.param(folder / row["file"], row, id=row["file"]) for row in npy_rows(folder)
+        ]
+    else:
+        cases = [pytest.param(None, None, marks=pytest.mark.skip("needs --vector-files DIR"))]
+    metafunc.parametrize(("path", "stated"), cases)
 
 
 def test_pair_statistics(cli, api, name, path, stated, record_property):
     cli("load", name, path)
     collection = api.DescribeCollection(collection=name).collection
-    assert (collection.count, collection.dimension) == (
-        int(stated["rows"]),
-        int(stated["dimension"]),
-    )
+    assert collection.count == int(stated["rows"])
+    assert collection.dimension == int(stated["dimension"])
     baseline = api.GetStatistics(collection=name).baseline
     expected = np.array([stated["mean cosine"], stated["std cosine"]], float)
     error = np.abs(expected - [baseline.mean, baseline.stddev]).max()

@@ -77,7 +77,7 @@ def test_a_label_names_a_version_until_it_is_deleted(collection):
 
 def test_live_and_version_1_cannot_be_deleted(collection):
     collection.Promote(version="2")
-    with fails("FAILED_PRECONDITION", "live"):
+    with fails("INVALID_ARGUMENT", "live"):
         collection.DeleteLabel(label="live")
     with fails("FAILED_PRECONDITION", "1"):
         collection.DeleteVersion(version="1")

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import re
 import time
 
 import grpc
@@ -158,13 +159,13 @@ def scored_hits(reply):
 
 @contextlib.contextmanager
 def fails(code, *mentions):
-    """Expects this gRPC status, with a message that holds each of `mentions` in any case."""
+    """Expects this gRPC status, with a message that has each of `mentions` as a word."""
     with pytest.raises(grpc.RpcError) as caught:
         yield
     message = caught.value.details()
     assert caught.value.code().name == code, message
     for mention in mentions:
-        assert str(mention).lower() in message.lower()
+        assert re.search(rf"\b{re.escape(str(mention))}\b", message, re.IGNORECASE), message
 
 
 def eventually(condition):
