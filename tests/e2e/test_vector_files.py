@@ -1,4 +1,4 @@
-"""Pair statistics of other people's .npy files, which cannot be shipped. Needs --vector-files."""
+"""Pair statistics of .npy files that cannot be shipped: `./run test --vector-files=DIR`."""
 
 import numpy as np
 import pytest
@@ -26,7 +26,7 @@ def pytest_generate_tests(metafunc):
             pytest.param(folder / row["file"], row, id=row["file"]) for row in npy_rows(folder)
         ]
     else:
-        cases = [pytest.param(None, None, marks=pytest.mark.skip("needs --vector-files DIR"))]
+        cases = [pytest.param(None, None, marks=pytest.mark.skip("needs --vector-files=DIR"))]
     metafunc.parametrize(("path", "stated"), cases)
 
 
