@@ -3,12 +3,14 @@
 #include <utility>
 
 #include "isotrope/v1/collection_service.grpc.pb.h"
+#include "isotrope/v1/experiment_service.grpc.pb.h"
 #include "isotrope/v1/job_service.grpc.pb.h"
 #include "isotrope/v1/record_service.grpc.pb.h"
 #include "isotrope/v1/search_service.grpc.pb.h"
 #include "isotrope/v1/statistics_service.grpc.pb.h"
 #include "isotrope/v1/version_service.grpc.pb.h"
 #include "lib/api/collections.h"
+#include "lib/api/experiments.h"
 #include "lib/api/jobs.h"
 #include "lib/api/records.h"
 #include "lib/api/search.h"
@@ -86,6 +88,16 @@ struct Records final : Dispatching<v1::RecordService> {
   }
 };
 
+struct Experiments final : Dispatching<v1::ExperimentService> {
+  using Dispatching::Dispatching;
+  ISOTROPE_UNARY(StartExperiment, kPatient)
+  ISOTROPE_UNARY(StopExperiment, kPatient)
+  ISOTROPE_UNARY(GetExperiment, kPatient)
+  ISOTROPE_UNARY(ListExperiments, kQuick)
+  ISOTROPE_UNARY(DeleteExperiment, kPatient)
+  ISOTROPE_UNARY(RecordFeedback, kPatient)
+};
+
 struct Searches final : Dispatching<v1::SearchService> {
   using Dispatching::Dispatching;
   ISOTROPE_UNARY(Search, kQuick)
@@ -136,7 +148,7 @@ std::vector<std::unique_ptr<grpc::Service>> Make(Dispatcher& dispatcher) {
 }  // namespace
 
 std::vector<std::unique_ptr<grpc::Service>> MakeServices(Dispatcher& dispatcher) {
-  return Make<Collections, Records, Searches, Statistics, Versions, Jobs>(dispatcher);
+  return Make<Collections, Records, Experiments, Searches, Statistics, Versions, Jobs>(dispatcher);
 }
 
 }  // namespace isotrope

@@ -22,6 +22,8 @@ int main(int argc, char** argv) {
   AddFitCommands(commands);
   AddLabelCommands(commands);
   AddVersionCommands(commands);
+  commands.StartGroup("EXPERIMENTS");
+  AddExperimentCommands(commands);
   commands.StartGroup("JOBS");
   AddJobCommands(commands);
   return commands.Run(argc, argv);

@@ -23,6 +23,10 @@ constexpr size_t kLongestVectorBytes = 8192 * sizeof(float);
 size_t SizeOf(const std::string& id) { return id.size(); }
 size_t SizeOf(const google::protobuf::Message& item) { return item.ByteSizeLong(); }
 
+// A search that named the version's number would leave its experiment, whose key pins it anyway.
+bool InExperiment(const v1::SearchResponse& reply) { return !reply.experiment().empty(); }
+bool InExperiment(const v1::ApplyResponse&) { return false; }
+
 // Sends the `items` of `request` a chunk at a time. `reply_bytes` guesses how much one item adds to
 // the reply, until there are replies to measure.
 template <class Request, class Item>
@@ -51,7 +55,10 @@ absl::StatusOr<ResponseTo<Request>> CallInChunks(Client& client, Request request
                                                               " (counting from item ", first, ")"));
     }
     if constexpr (requires { reply->version(); }) {
-      request.set_version(absl::StrCat(reply->version()));
+      if (first > 0 && reply->version() != joined.version()) {
+        return absl::AbortedError("the experiment ended in the middle of the batch; try again");
+      }
+      if (!InExperiment(*reply)) request.set_version(absl::StrCat(reply->version()));
     }
     most_reply_bytes = std::max(most_reply_bytes, SizeOf(*reply) / std::max(next - first, 1));
     reply_bytes = std::max(most_reply_bytes, reply_bytes / 4);  // Trust small replies slowly.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isotrope/v1/collection_service.pb.h"
+#include "isotrope/v1/experiment_service.pb.h"
 #include "isotrope/v1/job_service.pb.h"
 #include "isotrope/v1/record_service.pb.h"
 #include "isotrope/v1/search_service.pb.h"
@@ -39,6 +40,13 @@ ISOTROPE_RPC(Count);
 ISOTROPE_RPC(Scroll);
 
 ISOTROPE_RPC(Search);
+
+ISOTROPE_RPC(StartExperiment);
+ISOTROPE_RPC(StopExperiment);
+ISOTROPE_RPC(GetExperiment);
+ISOTROPE_RPC(ListExperiments);
+ISOTROPE_RPC(DeleteExperiment);
+ISOTROPE_RPC(RecordFeedback);
 
 ISOTROPE_RPC(Diagnose);
 ISOTROPE_RPC(GetStatistics);

@@ -2,6 +2,7 @@
 #include "lib/api/access.h"
 #include "lib/api/checks.h"
 #include "lib/api/versions.h"
+#include "lib/service/experiments.h"
 #include "lib/service/indexing.h"
 #include "lib/service/limits.h"
 
@@ -31,7 +32,10 @@ absl::Status MoveLabel(Call call, std::string_view collection_name, std::string_
     made.set_previous_version(before.version());
     made.set_version(after.version());
     loaded = catalogue.versions.at(after.version())->about.loaded();
-    if (loaded && after.version() != before.version()) CatalogueWriter(batch).PutLabel(name, after);
+    if (loaded && after.version() != before.version()) {
+      CatalogueWriter(batch).PutLabel(name, after);
+      StopExperimentOn(catalogue, name, batch);
+    }
     return absl::OkStatus();
   };
   while (true) {
@@ -97,6 +101,7 @@ absl::Status DeleteLabel(Call call, const v1::DeleteLabelRequest& request,
       return NotFound("no label ", Quoted(request.label()));
     }
     CatalogueWriter(batch).RemoveLabel(request.label());
+    StopExperimentOn(*snapshot.catalogue, request.label(), batch);
     return absl::OkStatus();
   });
 }

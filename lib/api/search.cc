@@ -1,8 +1,7 @@
-#include "lib/api/search.h"
-
 #include <algorithm>
 
 #include "lib/api/access.h"
+#include "lib/api/answer.h"
 #include "lib/api/checks.h"
 #include "lib/api/queries.h"
 #include "lib/service/limits.h"
@@ -51,10 +50,9 @@ size_t AddHits(const v1::SearchRequest& request, const Version& version, const V
 
 }  // namespace
 
-absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchResponse& response) {
+absl::Status Answer(Call call, const Snapshot* snapshot, const Version* version,
+                    const v1::SearchRequest& request, v1::SearchResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SearchOptions options, OptionsOf(request));
-  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
-  ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->ResolveLoaded(request.version()));
   if (request.queries_size() * std::min(options.k, snapshot->count()) > limits::kHits) {
     return Exhausted("queries times k", limits::kHits);
   }

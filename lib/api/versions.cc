@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "lib/api/access.h"
 #include "lib/api/checks.h"
+#include "lib/service/experiments.h"
 #include "lib/service/indexing.h"
 #include "lib/transform/batches.h"
 #include "lib/transform/safetensors.h"
@@ -15,6 +16,7 @@ absl::StatusOr<const Version*> ResolveUnlabelled(const Catalogue& catalogue, std
                                                  std::string_view verb) {
   if (name.empty()) return Invalid("name the version to ", verb);
   ABSL_ASSIGN_OR_RETURN(const Version* version, catalogue.Resolve(name));
+  ABSL_RETURN_IF_ERROR(CheckNotUnderTest(catalogue, version->number(), verb));
   const v1::Version about = catalogue.Describe(*version);
   if (about.labels().empty()) return version;
   return Unmet("cannot ", verb, " version ", version->number(), " while it has the label ",

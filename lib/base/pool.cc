@@ -42,6 +42,11 @@ void Pool::Post(absl::AnyInvocable<void() &&> work, Priority priority) {
 
 bool Pool::OwnsThisThread() const { return owner == this; }
 
+bool Pool::HasBacklog() const {
+  absl::MutexLock lock(mu_);
+  return !foreground_.empty();
+}
+
 absl::AnyInvocable<void() &&> Pool::Take() {
   absl::MutexLock lock(mu_);
   while (foreground_.empty() && background_.empty()) {

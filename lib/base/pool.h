@@ -26,6 +26,8 @@ class Pool {
 
   size_t size() const { return threads_.size(); }
   bool OwnsThisThread() const;
+  // Whether foreground work is waiting for a thread.
+  bool HasBacklog() const;
 
  private:
   using Queue = std::deque<absl::AnyInvocable<void() &&>>;
@@ -33,7 +35,7 @@ class Pool {
   // Null once the pool is closing and nothing is left.
   absl::AnyInvocable<void() &&> Take();
 
-  absl::Mutex mu_;
+  mutable absl::Mutex mu_;
   absl::CondVar posted_;
   Queue foreground_ ABSL_GUARDED_BY(mu_);
   Queue background_ ABSL_GUARDED_BY(mu_);

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "isotrope/store/v1/catalogue.pb.h"
+#include "isotrope/store/v1/experiment.pb.h"
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
 #include "lib/shard/shard.h"
@@ -48,6 +49,7 @@ struct Catalogue {
   Recipes LoadedRecipes() const;
 
   stored::Counters counters;
+  std::map<std::string, stored::Experiment, std::less<>> experiments;
   std::map<VersionNumber, std::shared_ptr<const Version>> versions;
   std::map<std::string, stored::Label, std::less<>> labels;
   std::map<std::string, std::shared_ptr<const ReferenceSet>, std::less<>> reference_sets;
@@ -59,6 +61,8 @@ class CatalogueWriter {
  public:
   explicit CatalogueWriter(Batch& batch) : entries_(batch.entries) {}
 
+  void PutExperiment(const stored::Experiment& experiment);
+  void RemoveExperiment(std::string_view name);
   void PutCounters(const stored::Counters& counters);
   // Once for each version, in the batch that first puts it.
   void PutTransform(VersionNumber number, const Transform& transform);

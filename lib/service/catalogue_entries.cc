@@ -11,6 +11,7 @@ namespace isotrope {
 namespace {
 
 constexpr std::string_view kCounters = "counters";
+constexpr std::string_view kExperiment = "experiment";
 constexpr std::string_view kTransform = "transform";
 constexpr std::string_view kVersion = "version";
 constexpr std::string_view kLabel = "label";
@@ -58,7 +59,7 @@ absl::StatusOr<std::shared_ptr<const Version>> ReadVersion(const std::string& va
   const auto transform = transforms.find(entry.about().number());
   if (transform == transforms.end()) return absl::DataLossError("its transform is missing");
   Plan plan{entry.about().plan().method(), entry.plan().revision(), Read(entry.plan().centres()),
-            Effort{entry.plan().margin(), entry.plan().reach()}};
+            Effort{entry.plan().margin(), entry.plan().reach()}, entry.plan().rows()};
   return std::make_shared<Version>(
       entry.about(), Recipe{transform->second, std::make_shared<Plan>(std::move(plan))});
 }
@@ -85,6 +86,8 @@ absl::Status Apply(const EntryChange& change, Catalogue& catalogue, Transforms& 
     ABSL_ASSIGN_OR_RETURN(catalogue.counters, Parse<stored::Counters>(change.value.value_or("")));
     return absl::OkStatus();
   }
+  if (kind == kExperiment)
+    return Update(catalogue.experiments, name, change, Parse<stored::Experiment>);
   if (kind == kLabel) return Update(catalogue.labels, name, change, Parse<stored::Label>);
   if (kind == kReference) return Update(catalogue.reference_sets, name, change, ReadReferenceSet);
 
@@ -118,6 +121,14 @@ absl::StatusOr<Catalogue> Catalogue::After(std::span<const EntryChange> changes)
   return next;
 }
 
+void CatalogueWriter::PutExperiment(const stored::Experiment& experiment) {
+  entries_.push_back({Key(kExperiment, experiment.about().name()), experiment.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveExperiment(std::string_view name) {
+  entries_.push_back({Key(kExperiment, name)});
+}
+
 void CatalogueWriter::PutCounters(const stored::Counters& counters) {
   entries_.push_back({std::string(kCounters), counters.SerializeAsString()});
 }
@@ -140,6 +151,7 @@ void CatalogueWriter::PutVersion(const v1::Version& about, const Plan& plan) {
   entry.mutable_about()->mutable_plan()->set_method(plan.method);
   entry.mutable_plan()->set_revision(plan.revision);
   Write(plan.centres, *entry.mutable_plan()->mutable_centres());
+  entry.mutable_plan()->set_rows(plan.rows);
   entry.mutable_plan()->set_margin(plan.effort.margin);
   entry.mutable_plan()->set_reach(plan.effort.reach);
   entries_.push_back({Key(kVersion, about.number()), entry.SerializeAsString()});

@@ -12,6 +12,8 @@
 namespace isotrope {
 namespace {
 
+constexpr size_t kShadowsPerThread = 8;
+
 // The catalogue of a new collection: version 1, raw and live.
 absl::StatusOr<Batch> FirstEntries(const CollectionInfo& info) {
   v1::Version raw;
@@ -103,6 +105,12 @@ absl::StatusOr<SnapshotPtr> Engine::Read(std::string_view name, Revision min_rev
   return absl::UnavailableError(absl::StrCat("collection ", Quoted(name), " is at revision ",
                                              snapshot->revision, ", before min_revision ",
                                              min_revision));
+}
+
+std::shared_ptr<void> Engine::ReserveShadow() {
+  const size_t earlier = shadows_++;
+  std::shared_ptr<void> place(&shadows_, [](std::atomic<size_t>* count) { --*count; });
+  return earlier < kShadowsPerThread * pool_.size() ? place : nullptr;
 }
 
 absl::StatusOr<std::shared_ptr<Collection>> Engine::Adopt(CollectionInfo info) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -12,6 +13,7 @@
 #include "lib/base/pool.h"
 #include "lib/service/collection.h"
 #include "lib/service/jobs.h"
+#include "lib/service/ledger.h"
 #include "lib/service/upkeep.h"
 #include "lib/store/store.h"
 
@@ -43,6 +45,10 @@ class Engine {
   // The collection's newest snapshot. Unavailable: that is older than `min_revision`.
   absl::StatusOr<SnapshotPtr> Read(std::string_view name, Revision min_revision) const;
 
+  // A place for one shadow search, held while the result lives. Null if too many are under way.
+  std::shared_ptr<void> ReserveShadow();
+
+  Ledger& ledger() { return ledger_; }
   Store& store() { return *store_; }
   Pool& pool() { return pool_; }
   Jobs& jobs() { return jobs_; }
@@ -55,6 +61,8 @@ class Engine {
 
   const size_t shards_;
   const std::unique_ptr<Store> store_;
+  Ledger ledger_{*store_};
+  std::atomic<size_t> shadows_ = 0;
   Pool pool_;
   absl::Mutex naming_mu_;  // Held through a whole Create() or Drop().
   mutable absl::Mutex mu_;

@@ -26,9 +26,11 @@ inline constexpr size_t kSampledRecords = 32768;
 inline constexpr size_t kBins = 1000;
 
 inline constexpr size_t kCollections = 4096;
-inline constexpr size_t kVersions = 256;  // This and the next three are for each collection.
+inline constexpr size_t kVersions = 256;  // This and those below are for each collection.
 inline constexpr size_t kLabels = 256;
 inline constexpr size_t kReferenceSets = 64;
 inline constexpr size_t kUnfinishedJobs = 64;
+inline constexpr size_t kExperiments = 256;
+inline constexpr size_t kChallengers = 7;  // In one experiment.
 
 }  // namespace isotrope::limits

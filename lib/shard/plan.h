@@ -20,6 +20,7 @@ struct Plan {
   uint64_t revision = 0;             // When it was made. A FAISS index holds no later rows.
   Matrix centres;                    // Of the scan's partitions.
   Effort effort;
+  size_t rows = 0;  // How many the effort was measured on.
 };
 
 // All that a shard needs to know of a version.

@@ -42,7 +42,7 @@ EmptyShares Separation::Best() const {
 std::vector<EmptyShares> Separation::Curve() const {
   // A power of two, so that every step is an exact and short number.
   const double step = std::exp2(
-      std::ceil(std::log2(std::max((both_.back() - both_.front()) / kMostCurveSteps, 0.125))));
+      std::ceil(std::log2(std::max((both_.back() - both_.front()) / kMostCurveSteps, 0.25))));
   std::vector<EmptyShares> curve;
   for (auto i = static_cast<int64_t>(std::floor(both_.front() / step));
        curve.empty() || curve.back().z <= both_.back(); ++i) {

@@ -50,6 +50,13 @@ constexpr char kTables[] = R"sql(
   ) STRICT;
   CREATE INDEX entries_by_revision ON entries (collection, revision);
 
+  CREATE TABLE notes (
+    collection INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    value BLOB NOT NULL,        -- A message of experiment.proto.
+    PRIMARY KEY (collection, key)
+  ) STRICT, WITHOUT ROWID;
+
   PRAGMA user_version = 1;
 )sql";
 

@@ -111,7 +111,7 @@ class SqliteStore final : public Store {
            {"INSERT OR REPLACE INTO dropped_collections "
             "SELECT name, revision FROM collections WHERE id = ?",
             "DELETE FROM collections WHERE id = ?", "DELETE FROM records WHERE collection = ?",
-            "DELETE FROM entries WHERE collection = ?"}) {
+            "DELETE FROM entries WHERE collection = ?", "DELETE FROM notes WHERE collection = ?"}) {
         ABSL_RETURN_IF_ERROR(db.Run(sql, collection));
       }
       return db.Run("PRAGMA incremental_vacuum");
@@ -171,6 +171,38 @@ class SqliteStore final : public Store {
                           "SELECT id, vector, text, payload, checksum, revision FROM records "
                           "WHERE collection = ? AND id > ? AND length(vector) > 0 ORDER BY id",
                           visit, collection, after_id);
+    });
+  }
+
+  absl::Status WriteNotes(CollectionId collection, std::span<const EntryChange> notes) override {
+    return Write([&](Connection& db) -> absl::Status {
+      ABSL_RETURN_IF_ERROR(RevisionOf(db, collection).status());
+      for (const EntryChange& note : notes) {
+        ABSL_RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", collection,
+                                    note.key, sqlite::Blob{note.value}));
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  absl::Status ReadNotes(CollectionId collection, std::string_view key_prefix,
+                         absl::FunctionRef<void(std::string_view)> visit) override {
+    const auto on_row = [&](const sqlite::Row& row) {
+      visit(row.Bytes(0));
+      return true;
+    };
+    return Read([&](Connection& db) {
+      return db.Query(
+          "SELECT value FROM notes WHERE collection = ?1 AND key BETWEEN ?2 AND ?2 || char(127)",
+          on_row, collection, key_prefix);
+    });
+  }
+
+  absl::Status RemoveNotes(CollectionId collection, std::string_view key_prefix) override {
+    return Write([&](Connection& db) {
+      return db.Run(
+          "DELETE FROM notes WHERE collection = ?1 AND key BETWEEN ?2 AND ?2 || char(127)",
+          collection, key_prefix);
     });
   }
 

@@ -75,6 +75,13 @@ class Store {
 
   // The records whose ids sort after `after_id`, in byte order.
   virtual absl::Status Scan(CollectionId collection, std::string_view after_id, Visitor visit) = 0;
+
+  // Notes are durable values that no snapshot holds, so they are outside the log and its revisions.
+  // Keys are ASCII. NotFound: the collection was dropped.
+  virtual absl::Status WriteNotes(CollectionId collection, std::span<const EntryChange> notes) = 0;
+  virtual absl::Status ReadNotes(CollectionId collection, std::string_view key_prefix,
+                                 absl::FunctionRef<void(std::string_view)> visit) = 0;
+  virtual absl::Status RemoveNotes(CollectionId collection, std::string_view key_prefix) = 0;
 };
 
 }  // namespace isotrope

@@ -1,8 +1,10 @@
 #include <numeric>
 
+#include "lib/base/hash.h"
 #include "lib/stats/baseline.h"
 #include "lib/stats/pair_distribution.h"
 #include "lib/stats/separation.h"
+#include "lib/stats/sequential.h"
 #include "tests/lib/support.h"
 
 namespace isotrope {
@@ -81,6 +83,43 @@ TEST(SeparationTest, RecommendsTheMiddleOfTheBestGap) {
   EXPECT_THAT(separation.Best(), testing::FieldsAre(6, 0.25, 1));
   EXPECT_THAT(separation.Curve().front(), testing::FieldsAre(1, 0, 0));
   EXPECT_THAT(separation.Curve().back(), testing::FieldsAre(testing::Gt(9), 1, 1));
+}
+
+// The share of simulated experiments in which some look, of 100, finds the arms different. Callers
+// return unevenly, and each clicks at a rate of their own, so queries are far from independent.
+double ShareDeclared(double base_rate, double lift, size_t callers, int experiments) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> uniform;
+  int declared = 0;
+  for (int e = 0; e < experiments; ++e) {
+    const uint64_t salt = random();
+    CohortMean arms[2];
+    for (int query = 1; query <= 10'000; ++query) {
+      Random caller(Mix(static_cast<uint64_t>(callers * std::pow(uniform(random), 2))) ^ salt);
+      const size_t arm = caller.Below(2);
+      const double rate = (base_rate + lift * arm) * (caller.Below(2) == 0 ? 0.3 : 1.7);
+      arms[arm].Add(caller.Below(kCohorts), uniform(random) < rate, 1);
+      if (query % 100 != 0) continue;
+      const auto interval = CompareAnytime(arms[1], arms[0], 0.05);
+      if (interval && (interval->low > 0 || interval->high < 0)) {
+        declared += lift == 0 || interval->low > 0;
+        break;
+      }
+    }
+  }
+  std::cout << "rate " << base_rate << ", lift " << lift << ", " << callers << " callers: declared "
+            << declared << " of " << experiments << '\n';
+  return static_cast<double>(declared) / experiments;
+}
+
+TEST(SequentialTest, LookingOftenAtEqualArmsRarelyFindsAWinner) {
+  EXPECT_LE(ShareDeclared(0.3, 0, 1'000'000, 1000), 0.05);
+  EXPECT_LE(ShareDeclared(0.3, 0, 300, 1000), 0.05);
+  EXPECT_LE(ShareDeclared(0.01, 0, 5000, 1000), 0.05);
+}
+
+TEST(SequentialTest, APlantedDifferenceIsFound) {
+  EXPECT_GE(ShareDeclared(0.3, 0.05, 1'000'000, 200), 0.9);
 }
 
 }  // namespace

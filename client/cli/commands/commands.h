@@ -6,6 +6,7 @@
 namespace isotrope::cli {
 
 void AddCollectionCommands(CommandLine& commands);
+void AddExperimentCommands(CommandLine& commands);
 void AddFitCommands(CommandLine& commands);
 void AddJobCommands(CommandLine& commands);
 void AddLabelCommands(CommandLine& commands);

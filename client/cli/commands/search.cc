@@ -32,10 +32,11 @@ std::string DescribeAnswer(const v1::Record& query, uint32_t version,
       baseline.reference_set().empty()
           ? ShortEnumName("BaselineKind", v1::BaselineKind_Name(baseline.kind()))
           : baseline.reference_set();
-  return absl::StrCat("Query ", Printable(query.id()), query.text().empty() ? "" : ": ",
-                      Printable(query.text(), kTextWidth), "  (version ", version, ", ", against,
-                      " baseline ", Fixed(baseline.mean()), " ± ", Fixed(baseline.stddev()), ")\n",
-                      DescribeHits(result));
+  return absl::StrCat(
+      "Query ", Printable(query.id()), query.text().empty() ? "" : ": ",
+      Printable(query.text(), kTextWidth), "  (version ", version, ", ", against, " baseline ",
+      Fixed(baseline.mean()), " ± ", Fixed(baseline.stddev()), ")\n", DescribeHits(result),
+      result.reply_id().empty() ? "" : absl::StrCat("Reply ", result.reply_id(), "\n"));
 }
 
 struct SearchRecords {
@@ -65,6 +66,9 @@ struct SearchRecords {
     AddVersionOption(app, request);
     AddBaseline(app, *request.mutable_baseline());
     AddEncoder(app, request);
+    app.add_option("--key", *request.mutable_experiment_key(),
+                   "The caller, by which an experiment chooses the version")
+        ->type_name("KEY");
     app.add_flag("--scores-only", scores_only, "Do not fetch the hits' text and payload");
   }
 

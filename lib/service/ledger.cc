@@ -1,0 +1,194 @@
+#include "lib/service/ledger.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_format.h"
+#include "lib/base/errors.h"
+
+namespace isotrope {
+namespace {
+
+using store::v1::ArmTraffic;
+using store::v1::Feedback;
+using store::v1::Traffic;
+using Counts = google::protobuf::RepeatedField<uint64_t>;
+
+constexpr double kLatencyCellsPerDoubling = 8;
+
+std::string NoteKey(uint64_t experiment_id, std::string_view rest) {
+  return absl::StrFormat("%016x/%s", experiment_id, rest);
+}
+
+void AddAt(Counts& counts, int place, uint64_t amount) {
+  if (counts.size() <= place) counts.resize(place + 1, 0);
+  counts[place] += amount;
+}
+
+ArmTraffic& ArmOf(Traffic& traffic, int arm) {
+  while (traffic.arms_size() <= arm) traffic.add_arms();
+  return *traffic.mutable_arms(arm);
+}
+
+void AddTotals(ArmTraffic& to, size_t served, size_t shared, size_t dropped, size_t failed) {
+  to.set_served_hits(to.served_hits() + served);
+  to.set_shared_hits(to.shared_hits() + shared);
+  to.set_dropped(to.dropped() + dropped);
+  to.set_failed(to.failed() + failed);
+}
+
+void AddTraffic(Traffic& total, const Traffic& more) {
+  for (int arm = 0; const ArmTraffic& from : more.arms()) {
+    ArmTraffic& to = ArmOf(total, arm++);
+    for (int i = 0; const uint64_t n : from.queries()) AddAt(*to.mutable_queries(), i++, n);
+    for (int i = 0; const uint64_t n : from.empty()) AddAt(*to.mutable_empty(), i++, n);
+    for (int i = 0; const uint64_t n : from.latencies()) AddAt(*to.mutable_latencies(), i++, n);
+    AddTotals(to, from.served_hits(), from.shared_hits(), from.dropped(), from.failed());
+  }
+}
+
+// Gives each note under `prefix` to `use`, which says whether it made sense.
+template <typename Message>
+absl::Status ReadNotesAs(Store& store, CollectionId collection, const std::string& prefix,
+                         absl::FunctionRef<bool(const Message&)> use) {
+  bool sound = true;
+  Message message;
+  ABSL_RETURN_IF_ERROR(store.ReadNotes(collection, prefix, [&](std::string_view value) {
+    sound = sound && message.ParseFromString(value) && use(message);
+  }));
+  return sound ? absl::OkStatus()
+               : absl::DataLossError("an experiment's stored results are damaged");
+}
+
+absl::StatusOr<Traffic> ReadTraffic(Store& store, CollectionId collection, uint64_t experiment_id) {
+  Traffic total;
+  ABSL_RETURN_IF_ERROR(ReadNotesAs<Traffic>(store, collection, NoteKey(experiment_id, "traffic"),
+                                            [&](const Traffic& stored) {
+                                              AddTraffic(total, stored);
+                                              return true;
+                                            }));
+  return total;
+}
+
+}  // namespace
+
+absl::Duration ArmResults::Latency(double quantile) const {
+  const Counts& cells = traffic.latencies();
+  double left = quantile * static_cast<double>(std::reduce(cells.begin(), cells.end()));
+  for (int cell = 0; cell < cells.size(); ++cell) {
+    left -= static_cast<double>(cells[cell]);
+    if (left <= 0) return absl::Microseconds(std::exp2(cell / kLatencyCellsPerDoubling));
+  }
+  return absl::ZeroDuration();
+}
+
+Ledger::Ledger(Store& store) : store_(store) {
+  thread_.Post([this] { SaveEverySecond(); });
+}
+
+Ledger::~Ledger() {
+  absl::MutexLock lock(mu_);
+  closing_ = true;
+}
+
+void Ledger::Observe(CollectionId collection, const Assignment& assignment,
+                     const Observation& seen) {
+  const double micros = std::max(1.0, absl::ToDoubleMicroseconds(seen.latency));
+  const auto cell = static_cast<int>(std::round(kLatencyCellsPerDoubling * std::log2(micros)));
+  absl::MutexLock lock(mu_);
+  ArmTraffic& arm = ArmOf(unsaved_[{collection, assignment.experiment_id}], assignment.arm);
+  AddAt(*arm.mutable_queries(), assignment.cohort, seen.queries);
+  AddAt(*arm.mutable_empty(), assignment.cohort, seen.empty);
+  if (seen.queries > 0) AddAt(*arm.mutable_latencies(), cell, 1);
+  AddTotals(arm, seen.served_hits, seen.shared_hits, seen.dropped, seen.failed);
+}
+
+absl::Status Ledger::RecordFeedback(CollectionId collection, const Assignment& assignment,
+                                    std::string_view reply_id, bool clicked,
+                                    std::optional<double> rating) {
+  std::vector<EntryChange> notes;
+  const auto note = [&](std::string_view kind, double value) {
+    Feedback feedback;
+    feedback.set_arm(assignment.arm);
+    feedback.set_cohort(assignment.cohort);
+    feedback.set_value(value);
+    notes.push_back({NoteKey(assignment.experiment_id, absl::StrCat(kind, "/", reply_id)),
+                     feedback.SerializeAsString()});
+  };
+  if (clicked) note("click", 1);
+  if (rating) note("rating", *rating);
+  return Save({collection, assignment.experiment_id}, std::move(notes));
+}
+
+absl::StatusOr<std::vector<ArmResults>> Ledger::Read(CollectionId collection,
+                                                     const store::v1::Experiment& experiment) {
+  ABSL_RETURN_IF_ERROR(Save({collection, experiment.id()}));
+  std::vector<ArmResults> arms(experiment.about().arms_size());
+  for (const bool ratings : {false, true}) {
+    const auto add = [&](const Feedback& feedback) {
+      if (feedback.arm() >= arms.size() || feedback.cohort() >= kCohorts) return false;
+      ArmResults& arm = arms[feedback.arm()];
+      // Clicks are a share of the queries, which are counted below.
+      (ratings ? arm.rating : arm.clicks).Add(feedback.cohort(), feedback.value(), ratings ? 1 : 0);
+      return true;
+    };
+    const std::string prefix = NoteKey(experiment.id(), ratings ? "rating/" : "click/");
+    ABSL_RETURN_IF_ERROR(ReadNotesAs<Feedback>(store_, collection, prefix, add));
+  }
+  ABSL_ASSIGN_OR_RETURN(Traffic traffic, ReadTraffic(store_, collection, experiment.id()));
+  for (int i = 0; ArmResults& arm : arms) {
+    arm.traffic = ArmOf(traffic, i++);
+    arm.traffic.mutable_queries()->resize(kCohorts, 0);
+    arm.traffic.mutable_empty()->resize(kCohorts, 0);
+    for (size_t cohort = 0; cohort < kCohorts; ++cohort) {
+      arm.empty.Add(cohort, arm.traffic.empty(cohort), arm.traffic.queries(cohort));
+      arm.clicks.Add(cohort, 0, arm.traffic.queries(cohort));
+    }
+  }
+  return arms;
+}
+
+absl::Status Ledger::Forget(CollectionId collection, uint64_t experiment_id) {
+  ABSL_RETURN_IF_ERROR(Save({collection, experiment_id}));
+  return store_.RemoveNotes(collection, NoteKey(experiment_id, ""));
+}
+
+absl::Status Ledger::Save(const Key& key, std::vector<EntryChange> notes) {
+  absl::MutexLock saving(save_mu_);
+  Traffic fresh;
+  if (absl::MutexLock lock(mu_); unsaved_.contains(key)) fresh = unsaved_.extract(key).mapped();
+  const absl::Status status = [&]() -> absl::Status {
+    if (fresh.arms_size() > 0) {
+      ABSL_ASSIGN_OR_RETURN(Traffic total, ReadTraffic(store_, key.first, key.second));
+      AddTraffic(total, fresh);
+      notes.push_back({NoteKey(key.second, "traffic"), total.SerializeAsString()});
+    }
+    return notes.empty() ? absl::OkStatus() : store_.WriteNotes(key.first, notes);
+  }();
+  if (!status.ok() && !absl::IsNotFound(status)) {  // Keep the counts for the next try.
+    absl::MutexLock lock(mu_);
+    AddTraffic(unsaved_[key], fresh);
+  }
+  return status;
+}
+
+void Ledger::SaveEverySecond() {
+  for (bool last = false; !last;) {
+    std::vector<Key> keys;
+    {
+      absl::MutexLock lock(mu_);
+      last = mu_.AwaitWithTimeout(absl::Condition(&closing_), absl::Seconds(1));
+      for (const auto& [key, traffic] : unsaved_) keys.push_back(key);
+    }
+    for (const Key& key : keys) {
+      const absl::Status status = Save(key);
+      LOG_IF(WARNING, !status.ok() && !absl::IsNotFound(status))
+          << "saving an experiment: " << status;
+    }
+  }
+}
+
+}  // namespace isotrope
