@@ -5,7 +5,8 @@
 #include <regex>
 
 #include "faiss/IndexHNSW.h"
-#include "faiss/IndexIVF.h"
+#include "faiss/IndexIVFPQ.h"
+#include "faiss/IndexPQ.h"
 #include "faiss/impl/FaissException.h"
 #include "faiss/index_factory.h"
 #include "lib/base/errors.h"
@@ -40,6 +41,14 @@ absl::StatusOr<size_t> LeastRows(const std::string& factory, size_t dimension) {
   return std::max<size_t>({1, number(2), match[3].matched ? 256u : 0u});
 }
 
+// FAISS prints to stderr when it would like more training rows. Measured recall is the judge here.
+void SilenceAdvice(faiss::Index& index) {
+  if (auto* lists = dynamic_cast<faiss::IndexIVF*>(&index)) lists->cp.min_points_per_centroid = 1;
+  if (auto* codes = dynamic_cast<faiss::IndexPQ*>(&index)) codes->pq.cp.min_points_per_centroid = 1;
+  if (auto* both = dynamic_cast<faiss::IndexIVFPQ*>(&index))
+    both->pq.cp.min_points_per_centroid = 1;
+}
+
 }  // namespace
 
 absl::Status FactoryIndex::Validate(const std::string& factory, size_t dimension) {
@@ -59,6 +68,7 @@ absl::StatusOr<FactoryIndex> FactoryIndex::Build(const std::string& factory, siz
     std::unique_ptr<faiss::Index> index(faiss::index_factory(
         static_cast<int>(dimension), form.c_str(), faiss::METRIC_INNER_PRODUCT));
     if (!index->is_trained) {
+      SilenceAdvice(*index);
       std::vector<Row> sample = rows;
       std::ranges::sort(sample, {}, [](Row row) { return Mix(row); });
       sample.resize(std::min(sample.size(), std::max(least, kMostTrainingRows)));
@@ -101,12 +111,12 @@ std::vector<Row> FactoryIndex::Propose(const float* query, size_t count, float r
 void FactoryIndex::Search(size_t count, const float* queries, size_t k, float* scores,
                           faiss::idx_t* labels, const SearchParameters& parameters) const {
   const RowSet* allowed = parameters.allowed;
-  // Dead rows take up places among the candidates, so ask for as many more.
-  double wanted = static_cast<double>(std::max<size_t>(k, 10) + 1) * parameters.effort.reach;
+  // Dead rows take up places among the candidates, so reach as much further.
+  float reach = parameters.effort.reach;
   if (allowed != nullptr) {
-    wanted *=
-        static_cast<double>(rows_.size()) / static_cast<double>(allowed->rank(rows_.back()) + 1);
+    reach *= static_cast<float>(rows_.size()) / std::max<float>(allowed->rank(rows_.back()), 1);
   }
+  const float wanted = static_cast<float>(std::max<size_t>(k, 10) + 1) * reach;
   const size_t candidates = std::clamp<size_t>(std::ceil(wanted), 1, rows_.size());
 
   for (size_t q = 0; q < count; ++q) {
@@ -119,7 +129,7 @@ void FactoryIndex::Search(size_t count, const float* queries, size_t k, float* s
       for (size_t i = 0; i < rows.size(); ++i) best.Offer({rows[i], exact[i]});
       return best;
     };
-    TopK best = best_of(Propose(queries + q * index_->d, candidates, parameters.effort.reach));
+    TopK best = best_of(Propose(queries + q * index_->d, candidates, reach));
     WriteResults(best.full() ? std::move(best) : best_of(rows_), scores + q * k, labels + q * k);
   }
 }

@@ -1,6 +1,8 @@
 #include "lib/index/shortlist.h"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
@@ -36,7 +38,13 @@ TopK Shortlist::Finish() && {
 void Shortlist::ScoreHighest(size_t count) {
   count = std::min(count, waiting_.size());
   const auto highest = waiting_.end() - static_cast<ptrdiff_t>(count);
-  std::ranges::nth_element(waiting_, highest, {}, &Match::score);
+  if (count <
+      waiting_.size() / 8) {  // A small heap rarely changes, so its branches are predictable.
+    std::ranges::partial_sort(waiting_.rbegin(), std::reverse_iterator(highest), waiting_.rend(),
+                              std::greater(), &Match::score);
+  } else {
+    std::ranges::nth_element(waiting_, highest, {}, &Match::score);
+  }
 
   absl::FixedArray<Row, 256> rows(count);
   absl::FixedArray<float, 256> scores(count);
@@ -45,8 +53,13 @@ void Shortlist::ScoreHighest(size_t count) {
   for (size_t i = 0; i < count; ++i) best_.Offer({rows[i], scores[i]});
   rescored_ += count;
 
-  waiting_.erase(highest, waiting_.end());
-  std::erase_if(waiting_, [bar = bar()](const Match& match) { return match.score < bar; });
+  // std::erase_if would branch, and guess wrong for every other row.
+  auto kept = waiting_.begin();
+  for (const float least = bar(); const Match match : std::span(waiting_.begin(), highest)) {
+    *kept = match;
+    kept += match.score >= least;
+  }
+  waiting_.erase(kept, waiting_.end());
 }
 
 }  // namespace isotrope

@@ -1,6 +1,7 @@
 #include "lib/linalg/shrinkage.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace isotrope {
@@ -20,7 +21,10 @@ double MedianOfNonZero(const Spectrum& spectrum) {
 double OasIntensity(double trace, double trace_of_square, double dimension, double rows) {
   const double spread = trace_of_square - trace * trace / dimension;
   if (spread <= 0) return 1;  // Already a scaled identity.
-  return std::min(1.0, (trace_of_square + trace * trace) / ((rows + 1) * spread));
+  const double intensity = std::min(1.0, (trace_of_square + trace * trace) / ((rows + 1) * spread));
+  // Four digits are more than the estimate is good for, and a spec that prints them is exact.
+  const double scale = std::pow(10.0, 3 - std::floor(std::log10(intensity)));
+  return std::round(intensity * scale) / scale;
 }
 
 }  // namespace

@@ -62,6 +62,7 @@ class Planner {
  private:
   absl::StatusOr<VersionIndex> Build(Plan plan) {
     plan.revision = revision_;
+    plan.rows = rows_.count();
     task_.Begin("indexing");
     return VersionIndex::Build({transform_, std::make_shared<Plan>(std::move(plan))}, rows_, task_);
   }

@@ -95,7 +95,9 @@ absl::StatusOr<std::vector<std::vector<Match>>> VersionIndex::Search(const Rows&
 
   const Scorer scorer(rows, *recipe_.transform, inverse_norms_, queries.directions, excluded);
   std::vector<TopK> best(count, TopK(k, scorer));
-  const Row first_exact = options.exact ? 0 : indexed_end_;
+  // After a mass deletion the neighbours lie further out than the plan allows for.
+  const bool outgrown = rows.count() < recipe_.plan->rows / 4;
+  const Row first_exact = options.exact || outgrown ? 0 : indexed_end_;
   const auto search_index = [&](size_t begin, size_t end) {
     SearchParameters parameters;
     parameters.judge = &scorer;
