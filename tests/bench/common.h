@@ -40,8 +40,11 @@ double Seconds(const auto& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// The peers are timed in the same way: the faster of two runs.
-double BestSeconds(const auto& work) { return std::min(Seconds(work), Seconds(work)); }
+double BestSeconds(int runs, const auto& work) {
+  double best = Seconds(work);
+  while (--runs > 0) best = std::min(best, Seconds(work));
+  return best;
+}
 
 inline void Print(const nlohmann::json& measurement) {
   std::cout << measurement << '\n' << std::flush;

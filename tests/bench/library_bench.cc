@@ -23,6 +23,7 @@ ABSL_FLAG(std::vector<std::string>, targets,
           (std::vector<std::string>{"0.8", "0.87", "0.92", "0.95", "0.97", "0.985", "0.993"}),
           "Recall targets to sweep, after the default one");
 ABSL_FLAG(std::vector<std::string>, ks, (std::vector<std::string>{"10", "100"}), "Values of k");
+ABSL_FLAG(int, runs, 2, "Time each point this often and keep the best, as for the peers");
 ABSL_FLAG(bool, avx2, false, "Use no instruction set above AVX2");
 
 namespace isotrope::bench {
@@ -56,6 +57,7 @@ struct Searcher {
   }
 
   nlohmann::json Measure(const VersionIndex& index, size_t k, const Results& truth) const {
+    const int runs = absl::GetFlag(FLAGS_runs);
     SearchCost cost;
     const Results found = Search(index, 0, queries.rows(), {.k = k, .cost = &cost}, pooled);
     size_t good = 0;
@@ -63,9 +65,10 @@ struct Searcher {
       const float least = truth[q][k - 1].score - kTie;
       good += std::ranges::count_if(found[q], [&](Match match) { return match.score >= least; });
     }
-    const double batched = BestSeconds([&] { Search(index, 0, queries.rows(), {.k = k}, pooled); });
+    const double batched =
+        BestSeconds(runs, [&] { Search(index, 0, queries.rows(), {.k = k}, pooled); });
     const size_t singles = std::min(kSingleQueries, queries.rows());
-    const double single = BestSeconds([&] {
+    const double single = BestSeconds(runs, [&] {
       Task alone;
       for (size_t q = 0; q < singles; ++q) Search(index, q, 1, {.k = k}, alone);
     });
