@@ -1,5 +1,7 @@
 #include "server/server.h"
 
+#include <malloc.h>
+
 #include <chrono>
 #include <utility>
 
@@ -46,6 +48,9 @@ Server::~Server() { parts_->grpc->Shutdown(std::chrono::system_clock::now() + kD
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const std::string host, HostOf(options.listen));
+  // By default each batch's buffers go back to the kernel, and the next one faults them in again.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   ABSL_ASSIGN_OR_RETURN(auto store, OpenSqliteStore(options.data));
   ABSL_ASSIGN_OR_RETURN(auto engine,
                         Engine::Open(std::move(store), {options.threads, options.shards}));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/log/log.h"
+#include "absl/time/clock.h"
 #include "lib/base/errors.h"
 #include "lib/service/indexing.h"
 
@@ -15,6 +16,19 @@ constexpr size_t kMostLaggingRows = 256;
 // A compaction copies the live rows, so it waits until it frees a good share of memory.
 bool NeedsCompaction(const Shard& shard) {
   return shard.dead_rows() > std::max<size_t>(1024, shard.count() / 3);
+}
+
+// A plan made in the middle of a bulk load is stale before it is done, and slows the load. So it
+// waits for the end, unless the collection is already many times what the old plan was made for.
+bool ShouldWaitForLoad(const Collection& collection, const Version& version) {
+  constexpr size_t kMostGrowth = 8;
+  constexpr size_t kBulkRows = 1000;
+  const size_t before = collection.Current()->count();
+  if (before > kMostGrowth * std::max<size_t>(version.about.plan().count(), kFewestRowsToScan)) {
+    return false;
+  }
+  absl::SleepFor(absl::Milliseconds(before < kFewestRowsToScan ? 0 : 200));
+  return collection.Current()->count() >= before + kBulkRows;
 }
 
 }  // namespace
@@ -53,6 +67,9 @@ absl::Status Upkeep::Tend(Collection& collection) {
     }
   }
   for (const auto& [number, recipe] : loaded) {
+    const Version& version = *snapshot->catalogue->versions.at(number);
+    if (!NeedsNewPlan(*snapshot, version)) continue;
+    if (ShouldWaitForLoad(collection, version)) break;  // The load's writes ask for another look.
     ABSL_RETURN_IF_ERROR(Replan(collection, number, task));
   }
   if (std::ranges::none_of(snapshot->shards, NeedsCompaction)) return absl::OkStatus();

@@ -85,10 +85,13 @@ class Planner {
     const size_t partitions = PartitionsFor(rows_.count());
     ABSL_ASSIGN_OR_RETURN(VersionIndex index, BuildScan(partitions));
     ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));
-    ABSL_ASSIGN_OR_RETURN(Tuned tuned, tuner.Tune(index, goal_.recall, task_));
-    const double share = tuned.typical.scanned / static_cast<double>(rows_.count());
-    if (partitions == 1 || share <= kMostScannedShare) return tuned;
-    ABSL_ASSIGN_OR_RETURN(index, BuildScan(1));
+    if (partitions > 1) {
+      ABSL_ASSIGN_OR_RETURN(const bool pay,
+                            tuner.PartitionsPay(index, goal_.recall, kMostScannedShare, task_));
+      if (!pay) {
+        ABSL_ASSIGN_OR_RETURN(index, BuildScan(1));
+      }
+    }
     return tuner.Tune(index, goal_.recall, task_);
   }
 

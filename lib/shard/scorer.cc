@@ -15,6 +15,7 @@ void Scorer::ScoreAll(size_t first_query, size_t queries, std::span<const Row> r
   for (size_t r = 0; r < rows.size(); ++r) {
     vectors[r] = rows_.vector(rows[r]);
     inverse_norms[r] = inverse_norms_[rows[r]];
+    __builtin_prefetch(vectors[r].values, /*rw=*/0, /*locality=*/2);
   }
   transform_.Project(vectors, directions_[first_query].data(), queries, scores);
   for (size_t q = first_query; q < first_query + queries; ++q, scores += rows.size()) {

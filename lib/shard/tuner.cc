@@ -22,6 +22,20 @@ VersionIndex AtEffort(const VersionIndex& index, Effort effort) {
   return index.With({index.recipe().transform, std::move(plan)});
 }
 
+constexpr int kRungs = 32;
+
+// With a margin that loses a quarter of the allowed misses at most, even where no row stands out.
+Effort ReachRung(int rung, double recall) {
+  return {static_cast<float>(std::sqrt(-2 * std::log(1 - recall)) - 0.4),
+          0.04f * std::exp2(rung / 6.f)};
+}
+
+double RecallByReach(double recall) { return 1 - kShareForReach * (1 - recall); }
+
+bool Meets(const Trial::Outcome& outcome, double recall) {
+  return outcome.recall - kCaution * outcome.standard_error >= recall;
+}
+
 }  // namespace
 
 absl::StatusOr<Tuner> Tuner::For(const VersionIndex& index, const Rows& rows, Task& task) {
@@ -31,10 +45,10 @@ absl::StatusOr<Tuner> Tuner::For(const VersionIndex& index, const Rows& rows, Ta
   return Tuner(std::move(records), std::move(blends));
 }
 
-absl::StatusOr<Effort> Tuner::Least(const VersionIndex& index, Ladder ladder, int rungs,
-                                    double recall, Task& task) const {
+absl::StatusOr<Effort> Tuner::Least(const VersionIndex& index, Ladder ladder, double recall,
+                                    Task& task) const {
   int low = 0;
-  int high = rungs - 1;
+  int high = kRungs - 1;
   while (low < high) {
     const int middle = (low + high) / 2;
     const VersionIndex trying = AtEffort(index, ladder(middle));
@@ -42,7 +56,7 @@ absl::StatusOr<Effort> Tuner::Least(const VersionIndex& index, Ladder ladder, in
     for (const Trial* trial : {&records_, &blends_}) {
       if (!enough) break;
       ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome, trial->Run(trying, task));
-      enough = outcome.recall - kCaution * outcome.standard_error >= recall;
+      enough = Meets(outcome, recall);
     }
     if (enough) {
       high = middle;
@@ -53,23 +67,39 @@ absl::StatusOr<Effort> Tuner::Least(const VersionIndex& index, Ladder ladder, in
   return ladder(high);
 }
 
+absl::StatusOr<bool> Tuner::PartitionsPay(const VersionIndex& index, double recall,
+                                          double most_scanned, Task& task) const {
+  task.Begin("measuring recall");
+  const auto rows = static_cast<double>(index.recipe().plan->rows);
+  for (int low = 0, high = kRungs; low < high;) {
+    const int middle = (low + high) / 2;
+    ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome,
+                          records_.Run(AtEffort(index, ReachRung(middle, recall)), task));
+    const bool enough = Meets(outcome, RecallByReach(recall));
+    if (enough == (outcome.scanned <= most_scanned * rows)) return enough;
+    if (enough) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return false;
+}
+
 absl::StatusOr<Tuned> Tuner::Tune(const VersionIndex& index, double recall, Task& task) const {
   task.Begin("measuring recall");
   const Plan& plan = *index.recipe().plan;
   Effort effort;
   if (plan.method != kScanMethod) {
     const auto candidates = [](int rung) { return Effort{.reach = std::exp2(rung / 3.f)}; };
-    ABSL_ASSIGN_OR_RETURN(effort, Least(index, candidates, 32, recall, task));
+    ABSL_ASSIGN_OR_RETURN(effort, Least(index, candidates, recall, task));
   } else {
     if (plan.centres.rows() > 1) {
-      // With a margin that loses a quarter of the allowed misses at most, even on a flat field.
-      const float wide = std::sqrt(-2 * std::log(1 - recall)) - 0.4;
-      const auto reaches = [&](int rung) { return Effort{wide, 0.04f * std::exp2(rung / 6.f)}; };
-      ABSL_ASSIGN_OR_RETURN(effort,
-                            Least(index, reaches, 32, 1 - kShareForReach * (1 - recall), task));
+      const auto reaches = [&](int rung) { return ReachRung(rung, recall); };
+      ABSL_ASSIGN_OR_RETURN(effort, Least(index, reaches, RecallByReach(recall), task));
     }
     const auto margins = [&](int rung) { return Effort{0.5f + rung / 9.f, effort.reach}; };
-    ABSL_ASSIGN_OR_RETURN(effort, Least(index, margins, 32, recall, task));
+    ABSL_ASSIGN_OR_RETURN(effort, Least(index, margins, recall, task));
   }
   VersionIndex tuned = AtEffort(index, effort);
   ABSL_ASSIGN_OR_RETURN(const Trial::Outcome easy, records_.Run(tuned, task));

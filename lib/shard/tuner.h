@@ -22,6 +22,10 @@ class Tuner {
   // Runs the exact searches. The tuner then serves any index of that transform over those rows.
   static absl::StatusOr<Tuner> For(const VersionIndex& index, const Rows& rows, Task& task);
 
+  // Whether a partitioned scan can meet the target while reading at most this share of the rows.
+  absl::StatusOr<bool> PartitionsPay(const VersionIndex& index, double recall, double most_scanned,
+                                     Task& task) const;
+
   // Gives the most effort if none is enough.
   absl::StatusOr<Tuned> Tune(const VersionIndex& index, double recall, Task& task) const;
 
@@ -30,7 +34,7 @@ class Tuner {
 
   Tuner(Trial records, Trial blends) : records_(std::move(records)), blends_(std::move(blends)) {}
 
-  absl::StatusOr<Effort> Least(const VersionIndex& index, Ladder ladder, int rungs, double recall,
+  absl::StatusOr<Effort> Least(const VersionIndex& index, Ladder ladder, double recall,
                                Task& task) const;
 
   Trial records_;

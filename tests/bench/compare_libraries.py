@@ -1,4 +1,4 @@
-"""Sweeps Isotrope and its peers over one set and one transform, and writes a line for each point."""
+"""Sweeps Isotrope and its peers over one set and one transform, writing a line for each point."""
 
 import argparse
 import json

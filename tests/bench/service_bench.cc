@@ -1,0 +1,163 @@
+// Each feature's time through gRPC, from the C++ client to a server in this process.
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/strings/str_cat.h"
+#include "client/cpp/batches.h"
+#include "client/cpp/jobs.h"
+#include "client/cpp/upserter.h"
+#include "server/server.h"
+#include "tests/bench/common.h"
+
+ABSL_FLAG(std::string, rows, "", "The records, as .npy");
+ABSL_FLAG(std::string, queries, "", "The queries, as .npy");
+ABSL_FLAG(std::string, data, "", "A directory to create for the server, and remove afterwards");
+ABSL_FLAG(size_t, count, SIZE_MAX, "Use only this many of the records");
+
+namespace isotrope::bench {
+namespace {
+
+constexpr size_t kClients = 16;
+constexpr std::chrono::seconds kSpell{2};
+
+template <typename Request>
+Request About(std::string_view collection = "bench") {
+  Request request;
+  request.set_collection(collection);
+  return request;
+}
+
+class Bench {
+ public:
+  void Run() {
+    QCHECK(std::filesystem::create_directories(data_)) << data_ << " exists already";
+    Start();
+    Report("rows", count_);
+    Report("load_seconds", Seconds([&] {
+             Load("bench", count_);
+             Search(0, 1);
+           }));
+    Report("settle_seconds", Seconds([&] { AwaitPlan(); }));
+    Report("diagnose_seconds", Seconds([&] { Must(client_->Call(About<v1::DiagnoseRequest>())); }));
+    Report("refit_seconds", Seconds([&] { Refit(); }));
+
+    auto threshold = About<v1::ConvertThresholdRequest>();
+    threshold.set_z(4);
+    const auto statistics = [&] { Must(client_->Call(About<v1::GetStatisticsRequest>())); };
+    Report("statistics_cold_ms", 1e3 * Seconds(statistics));
+    Report("statistics_warm_ms", 1e3 * BestSeconds(100, statistics));
+    Report("threshold_warm_ms", 1e3 * BestSeconds(100, [&] { Must(client_->Call(threshold)); }));
+
+    Report("batched_qps", queries_.rows() / BestSeconds(2, [&] { Search(0, queries_.rows()); }));
+    ReportLatency("idle", 1, [] { std::this_thread::sleep_for(kSpell); });
+    ReportLatency("16_clients", kClients, [] { std::this_thread::sleep_for(kSpell); });
+    ReportLatency("during_refit", 1, [&] { Fit(); });
+    ReportLatency("during_load", 1, [&] { Load("other", std::min<size_t>(count_, 100'000)); });
+
+    auto unload = About<v1::UnloadVersionRequest>();
+    unload.set_version("3");
+    Must(client_->Call(unload));
+    Must(client_->Call(About<v1::DropCollectionRequest>("other")));
+    server_.reset();
+    Report("restart_seconds", Seconds([&] {
+             Start();
+             Search(0, 1);
+           }));
+    server_.reset();
+    std::filesystem::remove_all(data_);
+    Print(results_);
+  }
+
+ private:
+  void Report(const std::string& name, double value) { results_[name] = value; }
+
+  void Start() {
+    server_ = Must(Server::Start({.data = data_, .listen = "127.0.0.1:0"}));
+    client_ = std::make_unique<Client>(ClientOptions{.server = server_->address()});
+  }
+
+  void Load(std::string_view collection, size_t count) {
+    auto create = About<v1::CreateCollectionRequest>(collection);
+    create.set_dimension(rows_.cols());
+    Must(client_->Call(create));
+    Upserter upserter(*client_, About<v1::UpsertRequest>(collection));
+    for (size_t i = 0; i < count; ++i) {
+      v1::Record record;
+      record.set_id(absl::StrCat(i));
+      record.mutable_vector()->Assign(rows_[i].begin(), rows_[i].end());
+      QCHECK_OK(upserter.Add(std::move(record)));
+    }
+    QCHECK_OK(upserter.Flush());
+  }
+
+  // Until the raw version's plan has caught up with the load, so that nothing runs behind a timing.
+  void AwaitPlan() {
+    const auto request = About<v1::DescribeVersionRequest>();
+    while (count_ > 8192 && 2 * Must(client_->Call(request)).version().plan().count() < count_) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+
+  uint32_t Fit() {
+    auto fit = About<v1::FitRequest>();
+    fit.set_spec("zca");
+    return Must(WaitForJob(*client_, "bench", Must(client_->Call(fit)).job().id())).version();
+  }
+
+  void Refit() {
+    auto promote = About<v1::PromoteRequest>();
+    promote.set_version(absl::StrCat(Fit()));
+    Must(client_->Call(promote));
+    Search(0, 1);
+  }
+
+  void Search(size_t first, size_t count) {
+    auto request = About<v1::SearchRequest>();
+    for (size_t q = first; q < first + count; ++q) {
+      const auto query = queries_[q % queries_.rows()];
+      request.add_queries()->mutable_vector()->mutable_values()->Assign(query.begin(), query.end());
+    }
+    Must(isotrope::Search(*client_, std::move(request)));
+  }
+
+  // Each client sends one query after another for as long as `meanwhile` takes.
+  void ReportLatency(const std::string& name, size_t clients, const auto& meanwhile) {
+    std::vector<std::vector<double>> times(clients);
+    std::atomic<size_t> next = 0;
+    const double seconds = Seconds([&] {
+      std::vector<std::jthread> threads;
+      for (std::vector<double>& mine : times) {
+        threads.emplace_back([&](const std::stop_token& stop) {
+          while (!stop.stop_requested()) mine.push_back(Seconds([&] { Search(next++, 1); }));
+        });
+      }
+      meanwhile();
+    });
+    std::vector<double> all;
+    for (const std::vector<double>& some : times) all.insert(all.end(), some.begin(), some.end());
+    std::ranges::sort(all);
+    Report(name + "_qps", all.size() / seconds);
+    Report(name + "_p50_ms", 1e3 * all.at(all.size() / 2));
+    Report(name + "_p99_ms", 1e3 * all.at(all.size() * 99 / 100));
+  }
+
+  const Matrix rows_ = ReadNpy(absl::GetFlag(FLAGS_rows));
+  const Matrix queries_ = ReadNpy(absl::GetFlag(FLAGS_queries));
+  const size_t count_ = std::min(absl::GetFlag(FLAGS_count), rows_.rows());
+  const std::filesystem::path data_ = absl::GetFlag(FLAGS_data);
+  std::unique_ptr<Server> server_;
+  std::unique_ptr<Client> client_;
+  nlohmann::json results_;
+};
+
+}  // namespace
+}  // namespace isotrope::bench
+
+int main(int argc, char** argv) {
+  absl::ParseCommandLine(argc, argv);
+  isotrope::bench::Bench().Run();
+}
