@@ -39,7 +39,7 @@ constexpr char kTables[] = R"sql(
   ) STRICT;
   CREATE UNIQUE INDEX records_by_id ON records (collection, id);
   CREATE INDEX records_by_revision ON records (collection, revision);
-  CREATE INDEX deletions ON records (collection, revision) WHERE length(vector) = 0;
+  CREATE INDEX deletions ON records (collection, revision) WHERE vector = x'';
 
   CREATE TABLE entries (
     collection INTEGER NOT NULL,
@@ -63,7 +63,8 @@ constexpr char kTables[] = R"sql(
 // FULL syncs the write-ahead log at every commit, which is what an acknowledgement promises.
 constexpr char kWriterSettings[] = R"sql(
   PRAGMA synchronous = FULL;
-  PRAGMA cache_size = -65536;
+  PRAGMA temp_store = MEMORY;
+  PRAGMA cache_size = -32768;
   PRAGMA wal_autocheckpoint = 4096;
   PRAGMA journal_size_limit = 134217728;
 )sql";

@@ -124,10 +124,13 @@ class SqliteStore final : public Store {
       if (current != expected) return absl::AbortedError("another write came first; try again");
       const Revision revision = expected + 1;
       for (const RecordView& record : batch.records) {
+        // INSERT OR REPLACE would journal a copy of every page that it touches, for each row.
         ABSL_RETURN_IF_ERROR(
-            db.Run("INSERT OR REPLACE INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", collection,
-                   revision, record.id, ChecksumOf(record), sqlite::Blob{BytesOf(record.vector)},
-                   record.text, record.payload));
+            db.Run("DELETE FROM records WHERE collection = ? AND id = ?", collection, record.id));
+        ABSL_RETURN_IF_ERROR(db.Run("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                                    collection, revision, record.id, ChecksumOf(record),
+                                    sqlite::Blob{BytesOf(record.vector)}, record.text,
+                                    record.payload));
       }
       ABSL_RETURN_IF_ERROR(WriteEntries(db, collection, revision, batch.entries));
       return db.Run("UPDATE collections SET revision = ? WHERE id = ?", revision, collection);
@@ -157,7 +160,7 @@ class SqliteStore final : public Store {
   absl::Status TrimLog(CollectionId collection, Revision through) override {
     return Write([&](Connection& db) -> absl::Status {
       for (const char* sql :
-           {"DELETE FROM records WHERE collection = ? AND revision <= ? AND length(vector) = 0",
+           {"DELETE FROM records WHERE collection = ? AND revision <= ? AND vector = x''",
             "DELETE FROM entries WHERE collection = ? AND revision <= ? AND value IS NULL"}) {
         ABSL_RETURN_IF_ERROR(db.Run(sql, collection, through));
       }
