@@ -52,8 +52,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   ABSL_ASSIGN_OR_RETURN(auto store, OpenSqliteStore(options.data));
-  ABSL_ASSIGN_OR_RETURN(auto engine,
-                        Engine::Open(std::move(store), {options.threads, options.shards}));
+  ABSL_ASSIGN_OR_RETURN(
+      auto engine, Engine::Open(std::move(store),
+                                {options.threads, options.shards, Cache(options.data / "cache")}));
   auto parts = std::make_unique<Parts>(std::move(engine));
 
   grpc::EnableDefaultHealthCheckService(true);

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "lib/api/access.h"
 #include "lib/api/answer.h"
+#include "lib/api/recall_sampling.h"
 #include "lib/api/search.h"
 #include "lib/service/experiments.h"
 
@@ -84,7 +85,9 @@ absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchRespo
   const std::string& key = request.experiment_key();
   if (experiment == nullptr || (key.empty() && !experiment->about().shadow())) {
     ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->ResolveLoaded(request.version()));
-    return Answer(call, snapshot.get(), version, request, response);
+    ABSL_RETURN_IF_ERROR(Answer(call, snapshot.get(), version, request, response));
+    MaybeSampleRecall(call.engine, snapshot, *version, request);
+    return absl::OkStatus();
   }
 
   const v1::Experiment& about = experiment->about();
@@ -94,6 +97,8 @@ absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchRespo
       const Observation seen,
       AnswerAndObserve(call, *snapshot, about.arms(assignment.arm), request, response));
   call.engine.ledger().Observe(snapshot->info->id, assignment, seen);
+  MaybeSampleRecall(call.engine, snapshot, *snapshot->catalogue->versions.at(response.version()),
+                    request);
   if (about.shadow()) {
     StartShadows(call.engine, snapshot, about, assignment, request, response);
   } else {

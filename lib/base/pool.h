@@ -15,7 +15,8 @@ namespace isotrope {
 enum class Priority { kForeground, kBackground };
 
 // A fixed set of threads. Foreground work goes first; so that a busy server still finishes its
-// fits, one piece of background work may jump the queue every few milliseconds. Thread-safe.
+// fits, one piece of background work may jump the queue every few milliseconds. While foreground
+// work keeps arriving, one thread stays free for it. Thread-safe.
 class Pool {
  public:
   explicit Pool(size_t threads);
@@ -24,7 +25,7 @@ class Pool {
 
   void Post(absl::AnyInvocable<void() &&> work, Priority priority = Priority::kForeground);
 
-  size_t size() const { return threads_.size(); }
+  size_t size() const { return size_; }
   bool OwnsThisThread() const;
   // Whether foreground work is waiting for a thread.
   bool HasBacklog() const;
@@ -32,14 +33,20 @@ class Pool {
  private:
   using Queue = std::deque<absl::AnyInvocable<void() &&>>;
 
-  // Null once the pool is closing and nothing is left.
-  absl::AnyInvocable<void() &&> Take();
+  using Clock = std::chrono::steady_clock;
 
+  void Work();
+  // Null if this thread should wait.
+  Queue* NextQueue() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+
+  const size_t size_;
   mutable absl::Mutex mu_;
   absl::CondVar posted_;
   Queue foreground_ ABSL_GUARDED_BY(mu_);
   Queue background_ ABSL_GUARDED_BY(mu_);
-  std::chrono::steady_clock::time_point background_due_ ABSL_GUARDED_BY(mu_);
+  Clock::time_point background_due_ ABSL_GUARDED_BY(mu_);
+  Clock::time_point quiet_from_ ABSL_GUARDED_BY(mu_);
+  size_t in_background_ ABSL_GUARDED_BY(mu_) = 0;
   bool closing_ ABSL_GUARDED_BY(mu_) = false;
   std::vector<std::jthread> threads_;
 };

@@ -56,6 +56,17 @@ void Partition::Append(std::span<const Entry> entries, size_t dimension) {
   }
 }
 
+void Partition::ForEach(size_t dimension, absl::FunctionRef<void(const Entry&)> visit) const {
+  std::vector<uint8_t> bits(dimension / 8);
+  for (const auto& chunk : chunks_) {
+    for (size_t slot = 0; slot < chunk->rows.size(); ++slot) {
+      Entry entry{.row = chunk->rows[slot], .bits = bits.data()};
+      chunk->codes.Read(slot, bits.data(), entry.code.factor, entry.code.offset);
+      visit(entry);
+    }
+  }
+}
+
 void Partition::Scan(std::span<const Visit> visits) const {
   for (const auto& chunk : chunks_) {
     for (size_t begin = 0; begin < chunk->rows.size(); begin += kRowsPerRun) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "lib/index/judge.h"
 #include "lib/index/shortlist.h"
 #include "lib/index/sign_code.h"
@@ -30,6 +31,9 @@ class Partition {
   };
 
   void Append(std::span<const Entry> entries, size_t dimension);
+
+  // An entry's bits are valid during the call.
+  void ForEach(size_t dimension, absl::FunctionRef<void(const Entry&)> visit) const;
 
   // Adds the promising rows to each visit's shortlist. The visits share one pass over memory.
   void Scan(std::span<const Visit> visits) const;

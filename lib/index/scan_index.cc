@@ -178,6 +178,21 @@ void ScanIndex::Append(const Codes& codes, std::span<const Row> rows) {
   ntotal += std::ssize(rows);
 }
 
+ScanIndex::Codes ScanIndex::CodesOf(std::span<const Row> rows) const {
+  const size_t dimension = rotation_->padded_dimension();
+  Codes codes = NewCodes(rows.size());
+  for (uint32_t p = 0; p < partitions(); ++p) {
+    partitions_[p]->ForEach(dimension, [&](const Partition::Entry& entry) {
+      const size_t i = std::ranges::lower_bound(rows, entry.row) - rows.begin();
+      if (i == rows.size() || rows[i] != entry.row) return;
+      codes.partitions[i] = p;
+      codes.codes[i] = entry.code;
+      std::copy_n(entry.bits, dimension / 8, &codes.bits[i * dimension / 8]);
+    });
+  }
+  return codes;
+}
+
 void ScanIndex::add(faiss::idx_t count, const float* vectors) {
   Codes codes = NewCodes(count);
   Encode(vectors, 0, count, codes);

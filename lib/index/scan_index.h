@@ -37,6 +37,9 @@ class ScanIndex final : public faiss::Index {
   void Encode(const float* vectors, size_t begin, size_t end, Codes& codes) const;
   void Append(const Codes& codes, std::span<const Row> rows);
 
+  // The codes that Append() took for these rows, which are in order.
+  Codes CodesOf(std::span<const Row> rows) const;
+
   // Numbers the rows from ntotal on.
   void add(faiss::idx_t count, const float* vectors) override;
   void reset() override;

@@ -32,6 +32,15 @@ absl::StatusOr<Moments> Moments::Of(size_t count, size_t dimension, Scaling scal
   return std::move(idle.front());
 }
 
+Moments Moments::OfUnitRows(int64_t count, std::vector<double> sum, std::vector<double> gram) {
+  Moments moments(0);
+  moments.count_ = count;
+  moments.sum_ = std::move(sum);
+  moments.gram_ = std::move(gram);
+  moments.length_sum_ = moments.Trace();
+  return moments;
+}
+
 void Moments::Add(const Matrix& rows, Scaling scaling) {
   Eigen::MatrixXd columns = AsEigen(rows).transpose().cast<double>();
   for (auto column : columns.colwise()) {

@@ -27,6 +27,9 @@ class Moments {
   static absl::StatusOr<Moments> Of(size_t count, size_t dimension, Scaling scaling,
                                     absl::FunctionRef<Matrix(size_t, size_t)> read, Task& task);
 
+  // From the parts of the moments of `count` unit rows.
+  static Moments OfUnitRows(int64_t count, std::vector<double> sum, std::vector<double> gram);
+
   void Add(const Matrix& rows, Scaling scaling);
   Moments& operator+=(const Moments& other) { return AddScaled(other, 1); }
   Moments& operator-=(const Moments& other) { return AddScaled(other, -1); }

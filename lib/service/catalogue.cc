@@ -30,6 +30,7 @@ absl::StatusOr<const Version*> Catalogue::Resolve(std::string_view name) const {
 
 v1::Version Catalogue::Describe(const Version& version) const {
   v1::Version about = version.about;
+  version.recall->Describe(*about.mutable_plan());
   for (const auto& [name, label] : labels) {
     if (label.version() == version.number()) about.add_labels(name);
   }

@@ -13,6 +13,7 @@
 #include "isotrope/store/v1/experiment.pb.h"
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
+#include "lib/service/recall_monitor.h"
 #include "lib/shard/shard.h"
 #include "lib/store/store.h"
 
@@ -25,6 +26,7 @@ inline constexpr std::string_view kLiveLabel = "live";
 struct Version {
   v1::Version about;  // Without labels, which are entries of their own.
   Recipe recipe;
+  std::shared_ptr<RecallMonitor> recall = std::make_shared<RecallMonitor>();
 
   VersionNumber number() const { return about.number(); }
   const Transform& transform() const { return *recipe.transform; }

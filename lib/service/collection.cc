@@ -4,20 +4,23 @@
 #include <utility>
 
 #include "lib/base/errors.h"
+#include "lib/service/saved_indexes.h"
 
 namespace isotrope {
 
-Collection::Collection(Store& store, Pool& pool, CollectionInfo info, Listener on_change)
+Collection::Collection(Store& store, Pool& pool, Cache cache, CollectionInfo info,
+                       Listener on_change)
     : store_(store),
       pool_(pool),
+      cache_(std::move(cache)),
       info_(std::make_shared<CollectionInfo>(std::move(info))),
       on_change_(std::move(on_change)) {}
 
-absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Store& store, Pool& pool,
+absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Store& store, Pool& pool, Cache cache,
                                                              CollectionInfo info, size_t shards,
                                                              Listener on_change) {
   std::shared_ptr<Collection> collection(
-      new Collection(store, pool, std::move(info), std::move(on_change)));
+      new Collection(store, pool, std::move(cache), std::move(info), std::move(on_change)));
   Snapshot empty{.catalogue = std::make_shared<Catalogue>()};
   for (size_t i = 0; i < shards; ++i) empty.shards.emplace_back(collection->info().dimension);
   ABSL_RETURN_IF_ERROR(About(collection->FollowAndPublish(empty, empty.shards).status(),
@@ -86,7 +89,11 @@ absl::StatusOr<SnapshotPtr> Collection::Follow(const Snapshot& base,
   const Recipes recipes = next->catalogue->LoadedRecipes();
   Task task(pool_, Priority::kForeground);  // What is committed cannot be called off.
   for (Shard::Follower& follower : followers) {
-    ABSL_ASSIGN_OR_RETURN(Shard shard, std::move(follower).Finish(recipes, task));
+    const auto images = [&](VersionNumber number) {
+      return ReadIndexImage(cache_, *next->catalogue->versions.at(number), next->shards.size(),
+                            followers.size());
+    };
+    ABSL_ASSIGN_OR_RETURN(Shard shard, std::move(follower).Finish(recipes, task, images));
     next->shards.push_back(std::move(shard));
   }
   return next;

@@ -11,6 +11,7 @@
 #include "absl/synchronization/mutex.h"
 #include "lib/base/pool.h"
 #include "lib/service/snapshot.h"
+#include "lib/store/cache.h"
 #include "lib/store/store.h"
 
 namespace isotrope {
@@ -31,7 +32,7 @@ class Collection : public std::enable_shared_from_this<Collection> {
   using Decision = absl::FunctionRef<absl::Status(const Snapshot&, Batch&)>;
 
   // Reads the whole log. `on_change` is called after each commit, and must not block.
-  static absl::StatusOr<std::shared_ptr<Collection>> Open(Store& store, Pool& pool,
+  static absl::StatusOr<std::shared_ptr<Collection>> Open(Store& store, Pool& pool, Cache cache,
                                                           CollectionInfo info, size_t shards,
                                                           Listener on_change);
 
@@ -51,11 +52,12 @@ class Collection : public std::enable_shared_from_this<Collection> {
   absl::Status Compact(Task& task);
 
   const CollectionInfo& info() const { return *info_; }
+  const Cache& cache() const { return cache_; }
   void MarkDropped() { dropped_ = true; }
   bool dropped() const { return dropped_; }
 
  private:
-  Collection(Store& store, Pool& pool, CollectionInfo info, Listener on_change);
+  Collection(Store& store, Pool& pool, Cache cache, CollectionInfo info, Listener on_change);
 
   // The snapshot that `shards`, which stand at the revision of `base`, reach by the log.
   absl::StatusOr<SnapshotPtr> Follow(const Snapshot& base, std::vector<Shard> shards) const;
@@ -63,6 +65,7 @@ class Collection : public std::enable_shared_from_this<Collection> {
 
   Store& store_;
   Pool& pool_;
+  const Cache cache_;
   const std::shared_ptr<const CollectionInfo> info_;
   const Listener on_change_;
   std::atomic<bool> dropped_ = false;

@@ -42,6 +42,7 @@ absl::StatusOr<Batch> FirstEntries(const CollectionInfo& info) {
 
 Engine::Engine(std::unique_ptr<Store> store, const EngineOptions& options)
     : shards_(options.shards),
+      cache_(options.cache),
       store_(std::move(store)),
       pool_(options.threads > 0 ? options.threads : omp_get_num_procs()) {}
 
@@ -59,6 +60,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(std::unique_ptr<Store> stor
     ABSL_RETURN_IF_ERROR(Jobs::FailUnfinished(*collection));
     engine->upkeep_.Request(collection);
   }
+  engine->RemoveStaleCaches();
   return engine;
 }
 
@@ -78,8 +80,11 @@ absl::Status Engine::Drop(std::string_view name) {
   ABSL_ASSIGN_OR_RETURN(const auto collection, Find(name));
   ABSL_RETURN_IF_ERROR(store_->DropCollection(collection->info().id));
   collection->MarkDropped();
-  absl::MutexLock lock(mu_);
-  collections_.erase(collection->info().name);
+  {
+    absl::MutexLock lock(mu_);
+    collections_.erase(collection->info().name);
+  }
+  RemoveStaleCaches();
   return absl::OkStatus();
 }
 
@@ -107,6 +112,12 @@ absl::StatusOr<SnapshotPtr> Engine::Read(std::string_view name, Revision min_rev
                                              min_revision));
 }
 
+void Engine::RemoveStaleCaches() const {
+  std::set<std::string> ids;
+  for (const auto& collection : List()) ids.insert(absl::StrCat(collection->info().id));
+  cache_.KeepOnly(ids);
+}
+
 std::shared_ptr<void> Engine::ReserveShadow() {
   const size_t earlier = shadows_++;
   std::shared_ptr<void> place(&shadows_, [](std::atomic<size_t>* count) { --*count; });
@@ -114,11 +125,12 @@ std::shared_ptr<void> Engine::ReserveShadow() {
 }
 
 absl::StatusOr<std::shared_ptr<Collection>> Engine::Adopt(CollectionInfo info) {
+  Cache cache = cache_.Subfolder(absl::StrCat(info.id));
   const auto on_change = [this](const std::shared_ptr<Collection>& changed) {
     upkeep_.Request(changed);
   };
-  ABSL_ASSIGN_OR_RETURN(auto collection,
-                        Collection::Open(*store_, pool_, std::move(info), shards_, on_change));
+  ABSL_ASSIGN_OR_RETURN(auto collection, Collection::Open(*store_, pool_, std::move(cache),
+                                                          std::move(info), shards_, on_change));
   absl::MutexLock lock(mu_);
   collections_[collection->info().name] = collection;
   return collection;

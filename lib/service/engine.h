@@ -24,6 +24,8 @@ struct EngineOptions {
   size_t threads = 0;
   // The shards that each collection is held in. Exact answers and statistics do not depend on it.
   size_t shards = 1;
+  // Where to keep what makes a restart quick.
+  Cache cache;
 };
 
 // The collections of one store, and the threads that work on them. lib/api has what can be asked of
@@ -59,7 +61,10 @@ class Engine {
 
   absl::StatusOr<std::shared_ptr<Collection>> Adopt(CollectionInfo info);
 
+  void RemoveStaleCaches() const;
+
   const size_t shards_;
+  const Cache cache_;
   const std::unique_ptr<Store> store_;
   Ledger ledger_{*store_};
   std::atomic<size_t> shadows_ = 0;

@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "lib/base/errors.h"
 #include "lib/service/indexing.h"
+#include "lib/service/saved_indexes.h"
 
 namespace isotrope {
 namespace {
@@ -18,17 +19,18 @@ bool NeedsCompaction(const Shard& shard) {
   return shard.dead_rows() > std::max<size_t>(1024, shard.count() / 3);
 }
 
-// A plan made in the middle of a bulk load is stale before it is done, and slows the load. So it
-// waits for the end, unless the collection is already many times what the old plan was made for.
-bool ShouldWaitForLoad(const Collection& collection, const Version& version) {
-  constexpr size_t kMostGrowth = 8;
+// What is planned or saved in the middle of a bulk load is stale at once, and slows the load.
+bool IsLoading(const Collection& collection) {
   constexpr size_t kBulkRows = 1000;
   const size_t before = collection.Current()->count();
-  if (before > kMostGrowth * std::max<size_t>(version.about.plan().count(), kFewestRowsToScan)) {
-    return false;
-  }
-  absl::SleepFor(absl::Milliseconds(before < kFewestRowsToScan ? 0 : 200));
+  if (before < kFewestRowsToScan) return false;
+  absl::SleepFor(absl::Milliseconds(200));
   return collection.Current()->count() >= before + kBulkRows;
+}
+
+// Then searches suffer too much for the plan to wait.
+bool HasFarOutgrown(const Snapshot& snapshot, const Version& version) {
+  return snapshot.count() > 8 * std::max<size_t>(version.about.plan().count(), kFewestRowsToScan);
 }
 
 }  // namespace
@@ -69,11 +71,16 @@ absl::Status Upkeep::Tend(Collection& collection) {
   for (const auto& [number, recipe] : loaded) {
     const Version& version = *snapshot->catalogue->versions.at(number);
     if (!NeedsNewPlan(*snapshot, version)) continue;
-    if (ShouldWaitForLoad(collection, version)) break;  // The load's writes ask for another look.
+    // The load's own writes ask for another look.
+    if (!HasFarOutgrown(*snapshot, version) && IsLoading(collection)) return absl::OkStatus();
     ABSL_RETURN_IF_ERROR(Replan(collection, number, task));
   }
-  if (std::ranges::none_of(snapshot->shards, NeedsCompaction)) return absl::OkStatus();
-  return collection.Compact(task);
+  if (std::ranges::any_of(snapshot->shards, NeedsCompaction)) {
+    ABSL_RETURN_IF_ERROR(collection.Compact(task));
+  }
+  const SnapshotPtr tended = collection.Current();
+  if (HasUnsavedIndexes(*tended) && IsLoading(collection)) return absl::OkStatus();
+  return SaveIndexImages(collection.cache(), *tended, task);
 }
 
 }  // namespace isotrope

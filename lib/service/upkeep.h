@@ -13,8 +13,8 @@
 namespace isotrope {
 
 // The work that writes leave behind: summing their moments before a search has to, planning again
-// when a collection has changed, and freeing dead rows. It runs at background priority.
-// Thread-safe.
+// when a collection has changed, freeing dead rows, and saving indexes for a restart. It runs at
+// background priority. Thread-safe.
 class Upkeep {
  public:
   explicit Upkeep(Pool& pool) : pool_(pool) {}

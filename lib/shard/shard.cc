@@ -63,8 +63,9 @@ absl::StatusOr<PlannedIndex> Shard::PlanIndex(std::shared_ptr<const Transform> t
   return isotrope::PlanIndex(std::move(transform), goal, *rows_, revision, task);
 }
 
-absl::StatusOr<VersionIndex> Shard::BuildIndex(const Recipe& recipe, Task& task) const {
-  absl::StatusOr<VersionIndex> index = VersionIndex::Build(recipe, *rows_, task);
+absl::StatusOr<VersionIndex> Shard::BuildIndex(const Recipe& recipe, Task& task,
+                                               std::optional<IndexImage> image) const {
+  absl::StatusOr<VersionIndex> index = VersionIndex::Build(recipe, *rows_, task, std::move(image));
   if (!absl::IsFailedPrecondition(index.status())) return index;
   // The rows that trained its FAISS index have been deleted since. The next plan will do better.
   auto exact = std::make_shared<Plan>(Plan{.revision = recipe.plan->revision});
@@ -101,16 +102,18 @@ void Shard::Follower::Apply(const RecordView& record, uint64_t revision) {
   }
 }
 
-absl::StatusOr<Shard> Shard::Follower::Finish(const Recipes& recipes, Task& task) && {
+absl::StatusOr<Shard> Shard::Follower::Finish(const Recipes& recipes, Task& task,
+                                              const ImageSource& images) && {
   if (editor_) shard_.rows_ = std::make_shared<Rows>(std::move(*editor_).Finish());
   const auto held = std::exchange(shard_.indexes_, {});
   for (const auto& [version, recipe] : recipes) {
     const auto old = held.find(version);
     const bool current =
         old != held.end() && old->second.recipe().plan->revision == recipe.plan->revision;
-    ABSL_ASSIGN_OR_RETURN(VersionIndex index,
-                          current ? old->second.With(recipe).Extended(*shard_.rows_, task)
-                                  : shard_.BuildIndex(recipe, task));
+    ABSL_ASSIGN_OR_RETURN(
+        VersionIndex index,
+        current ? old->second.With(recipe).Extended(*shard_.rows_, task)
+                : shard_.BuildIndex(recipe, task, images ? images(version) : std::nullopt));
     shard_.indexes_.emplace(version, std::move(index));
   }
   return std::move(shard_);

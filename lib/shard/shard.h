@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -66,7 +67,11 @@ class Shard {
   absl::StatusOr<PlannedIndex> PlanIndex(std::shared_ptr<const Transform> transform,
                                          const IndexGoal& goal, uint64_t revision,
                                          Task& task) const;
-  absl::StatusOr<VersionIndex> BuildIndex(const Recipe& recipe, Task& task) const;
+  absl::StatusOr<VersionIndex> BuildIndex(const Recipe& recipe, Task& task,
+                                          std::optional<IndexImage> image = std::nullopt) const;
+  absl::StatusOr<IndexImage> TakeImage(VersionNumber version, Task& task) const {
+    return index(version).TakeImage(*rows_, task);
+  }
   Shard With(VersionNumber version, const VersionIndex& index) const;
   const VersionIndex& index(VersionNumber version) const { return indexes_.at(version); }
 
@@ -82,13 +87,16 @@ class Shard {
 // Applies a stretch of the log, which is the only way that a shard's records change.
 class Shard::Follower {
  public:
+  using ImageSource = std::function<std::optional<IndexImage>(VersionNumber)>;
+
   explicit Follower(Shard base) : shard_(std::move(base)) {}
 
   // A record with no vector is a deletion.
   void Apply(const RecordView& record, uint64_t revision);
 
   // Brings the indexes of `recipes` up to date, builds those that are missing and drops the rest.
-  absl::StatusOr<Shard> Finish(const Recipes& recipes, Task& task) &&;
+  absl::StatusOr<Shard> Finish(const Recipes& recipes, Task& task,
+                               const ImageSource& images = nullptr) &&;
 
  private:
   Shard shard_;

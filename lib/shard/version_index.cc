@@ -19,7 +19,8 @@ size_t QueriesPerSlice(size_t queries, const ScanIndex* scan) {
 
 }  // namespace
 
-absl::StatusOr<VersionIndex> VersionIndex::Build(Recipe recipe, const Rows& rows, Task& task) {
+absl::StatusOr<VersionIndex> VersionIndex::Build(Recipe recipe, const Rows& rows, Task& task,
+                                                 std::optional<IndexImage> image) {
   VersionIndex index(std::move(recipe));
   const Transform& transform = *index.recipe_.transform;
   const Plan& plan = *index.recipe_.plan;
@@ -36,7 +37,39 @@ absl::StatusOr<VersionIndex> VersionIndex::Build(Recipe recipe, const Rows& rows
                             RowsBetween(rows.live(), 0, index.indexed_end_), read, task));
     index.factory_ = std::make_shared<FactoryIndex>(std::move(factory));
   }
+  if (image) index.Restore(*std::move(image), rows);
   return index.Extended(rows, task);
+}
+
+absl::StatusOr<IndexImage> VersionIndex::TakeImage(const Rows& rows, Task& task) const {
+  IndexImage image;
+  ABSL_ASSIGN_OR_RETURN(image.moments, moments_->At(*recipe_.transform, rows, task));
+  const std::vector<Row> live = RowsBetween(rows.live(), 0, rows.end());
+  for (const Row row : live) {
+    image.keys.push_back(IndexImage::KeyOf(rows, row));
+    image.inverse_norms.push_back(inverse_norms_[row]);
+  }
+  if (scan_) image.codes = scan_->CodesOf(live);
+  *saved_end_ = end_;
+  return image;
+}
+
+void VersionIndex::Restore(IndexImage image, const Rows& rows) {
+  const std::vector<Row> known = image.KeepLive(rows);
+  if (known.empty()) return;
+  *saved_end_ = end_ = known.back() + 1;
+  inverse_norms_.Grow(end_);
+  for (size_t i = 0; i < known.size(); ++i) inverse_norms_[known[i]] = image.inverse_norms[i];
+  AddCodes(image.codes, known);
+  if (image.moments) moments_->Publish(RowSet(known.size(), known.data()), image.moments);
+}
+
+void VersionIndex::AddCodes(const ScanIndex::Codes& codes, std::span<const Row> rows) {
+  if (!scan_) return;
+  auto scan = std::make_shared<ScanIndex>(*scan_);
+  scan->Append(codes, rows);
+  scan_ = std::move(scan);
+  indexed_end_ = end_;
 }
 
 absl::StatusOr<VersionIndex> VersionIndex::Extended(const Rows& rows, Task& task) const {
@@ -57,12 +90,7 @@ absl::StatusOr<VersionIndex> VersionIndex::Extended(const Rows& rows, Task& task
     }
     if (scan_) scan_->Encode(mapped.unit.data(), begin, end, codes);
   }));
-  if (scan_) {
-    auto scan = std::make_shared<ScanIndex>(*scan_);
-    scan->Append(codes, added);
-    next.scan_ = std::move(scan);
-    next.indexed_end_ = rows.end();
-  }
+  next.AddCodes(codes, added);
   return next;
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +13,7 @@
 #include "lib/index/factory_index.h"
 #include "lib/index/scan_index.h"
 #include "lib/index/top_k.h"
+#include "lib/shard/index_image.h"
 #include "lib/shard/moments_tracker.h"
 #include "lib/shard/plan.h"
 #include "lib/shard/rows.h"
@@ -28,7 +32,14 @@ struct SearchOptions {
 class VersionIndex {
  public:
   // FailedPrecondition: too few rows for the plan's FAISS index.
-  static absl::StatusOr<VersionIndex> Build(Recipe recipe, const Rows& rows, Task& task);
+  // `image`, if given, was taken under the same recipe at this or an earlier revision.
+  static absl::StatusOr<VersionIndex> Build(Recipe recipe, const Rows& rows, Task& task,
+                                            std::optional<IndexImage> image = std::nullopt);
+
+  // `rows` are those that the index stands at.
+  absl::StatusOr<IndexImage> TakeImage(const Rows& rows, Task& task) const;
+  // The rows added since an image was last taken or used.
+  size_t unsaved_rows() const { return end_ - std::min<Row>(end_, *saved_end_); }
 
   // The same index for a later revision of the same rows.
   absl::StatusOr<VersionIndex> Extended(const Rows& rows, Task& task) const;
@@ -53,9 +64,13 @@ class VersionIndex {
  private:
   explicit VersionIndex(Recipe recipe) : recipe_(std::move(recipe)) {}
 
+  void Restore(IndexImage image, const Rows& rows);
+  void AddCodes(const ScanIndex::Codes& codes, std::span<const Row> rows);
+
   Recipe recipe_;
   Row end_ = 0;          // Rows from here on have not been seen.
   Row indexed_end_ = 0;  // Rows from here on are searched exactly.
+  std::shared_ptr<std::atomic<Row>> saved_end_ = std::make_shared<std::atomic<Row>>();
   InverseNorms inverse_norms_;
   std::shared_ptr<const ScanIndex> scan_;
   std::shared_ptr<const FactoryIndex> factory_;

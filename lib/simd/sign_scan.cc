@@ -189,13 +189,16 @@ SignBlocks::SignBlocks(size_t dimension, size_t capacity, const SignBlocks* pref
   size_ = prefix->size_;
 }
 
+// Keep() takes a register's bytes apart in strides of four; this puts the rows back in order.
+static size_t ColumnOf(size_t lane, size_t width) {
+  return lane % (width / 4) * 4 + lane / (width / 4);
+}
+
 void SignBlocks::Append(const uint8_t* bits, float factor, float offset) {
   const size_t width = Width();
   const size_t lane = size_ % width;
   uint8_t* block = &bytes_[(size_++ - lane) * (code_bytes_ + 8)];
-  // Keep() takes the bytes of a register apart in strides of four; this puts the rows back in
-  // order.
-  const size_t column = lane % (width / 4) * 4 + lane / (width / 4);
+  const size_t column = ColumnOf(lane, width);
   for (size_t i = 0; i < code_bytes_; ++i) block[i * width + column] = bits[i];
 
   auto* factors = reinterpret_cast<float*>(block + code_bytes_ * width);
@@ -203,6 +206,17 @@ void SignBlocks::Append(const uint8_t* bits, float factor, float offset) {
   if (lane == 0) std::fill_n(offsets, width, -std::numeric_limits<float>::infinity());
   factors[lane] = factor;
   offsets[lane] = offset;
+}
+
+void SignBlocks::Read(size_t slot, uint8_t* bits, float& factor, float& offset) const {
+  const size_t width = Width();
+  const size_t lane = slot % width;
+  const uint8_t* block = &bytes_[(slot - lane) * (code_bytes_ + 8)];
+  const size_t column = ColumnOf(lane, width);
+  for (size_t i = 0; i < code_bytes_; ++i) bits[i] = block[i * width + column];
+  const auto* factors = reinterpret_cast<const float*>(block + code_bytes_ * width);
+  factor = factors[lane];
+  offset = factors[width + lane];
 }
 
 HWY_EXPORT(Scan);

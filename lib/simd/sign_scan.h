@@ -39,6 +39,9 @@ class SignBlocks {
 
   void Append(const uint8_t* bits, float factor, float offset);
 
+  // Gives back what Append() took.
+  void Read(size_t slot, uint8_t* bits, float& factor, float& offset) const;
+
   size_t size() const { return size_; }
   size_t bytes() const { return bytes_.size(); }
 

@@ -46,6 +46,27 @@ def test_the_default_search_is_a_scan_that_meets_its_target(collection, spec, re
     assert_scores_are_exact(reply, cosines)
 
 
+def test_the_server_samples_its_own_recall_on_real_queries(collection):
+    version = collection.fit("center", index={"kind": "scan", "recall_target": 0.5})
+    cosines = cosines_under(collection, version)
+    recalls = [
+        oracle.recall(collection.search([query], version=version), [row])
+        for query, row in zip(QUERIES[:50], cosines, strict=False)
+    ]
+    worst = int(np.argmin(recalls))
+    assert recalls[worst] < 1
+
+    again = collection.fit("center", index={"kind": "scan", "recall_target": 0.5})
+    assert not collection.version(again).plan.HasField("sampled_recall")
+
+    def sampled_twice():
+        collection.search([QUERIES[worst]], version=again)
+        return collection.version(again).plan.sampled_queries >= 2
+
+    eventually(sampled_twice)
+    assert collection.version(again).plan.sampled_recall == pytest.approx(recalls[worst], abs=0.05)
+
+
 def test_a_lower_target_rescores_less_and_exact_ignores_it(collection):
     low, high = (
         collection.fit("center", index={"kind": "scan", "recall_target": target})

@@ -2,6 +2,7 @@
 
 #include "lib/service/engine.h"
 
+#include <fstream>
 #include <thread>
 
 #include "lib/api/records.h"
@@ -23,7 +24,7 @@ class EngineTest : public testing::Test {
 
   void Restart() {
     engine_.reset();
-    engine_ = Must(Engine::Open(Must(OpenSqliteStore(directory_.path)), {}));
+    engine_ = Must(Engine::Open(Must(OpenSqliteStore(directory_.path)), {.cache = Cache(cache_)}));
   }
 
   void Upsert(size_t first_id, size_t count, unsigned seed) {
@@ -63,6 +64,7 @@ class EngineTest : public testing::Test {
   }
 
   ScratchDirectory directory_;
+  const std::filesystem::path cache_ = directory_.path + "/cache";
   std::unique_ptr<Engine> engine_;
   Task task_;
 };
@@ -78,6 +80,31 @@ TEST_F(EngineTest, GrowthBringsTheScanAndARestartGivesTheSameAnswers) {
   const auto before = Hits(/*exact=*/false);
   Restart();
   EXPECT_EQ(Hits(/*exact=*/false), before);
+}
+
+TEST_F(EngineTest, ARestartUsesTheSavedIndexUnlessItIsDamaged) {
+  Upsert(0, 70'000, 1);
+  Settled();
+  const auto stddev = [&] { return Must(Settled()->CorpusUnder(1, task_))->baseline.stddev; };
+  for (const size_t first_id : {70'000, 500}) {  // New records, and then replaced ones.
+    Upsert(first_id, 900, 2);
+    const auto hits = Hits(/*exact=*/false);
+    const double before = stddev();
+    Restart();
+    EXPECT_THAT(Settled()->shards[0].index(1).unsaved_rows(), testing::AnyOf(900, 1800));
+    EXPECT_EQ(Hits(/*exact=*/false), hits);
+    EXPECT_NEAR(stddev(), before, 1e-10);
+  }
+
+  const auto hits = Hits(/*exact=*/false);
+  const std::filesystem::path image = *std::filesystem::directory_iterator(cache_ / "1");
+  std::fstream(image, std::ios::in | std::ios::out).seekp(600'000) << std::string(100'000, 'x');
+  Restart();
+  EXPECT_EQ(Hits(/*exact=*/false), hits);
+  EXPECT_EQ(Settled()->shards[0].index(1).unsaved_rows(), 0) << "it is saved again";
+
+  ASSERT_THAT(engine_->Drop("c"), IsOk());
+  EXPECT_TRUE(std::filesystem::is_empty(cache_));
 }
 
 TEST_F(EngineTest, CompactionBesideWritesLosesNothing) {

@@ -71,7 +71,10 @@ std::string DescribePlan(const v1::Version& version) {
   const v1::SearchPlan& plan = version.plan();
   if (!version.loaded()) return "unloaded";
   if (plan.method() == "exact") return plan.method();
-  return absl::StrCat(plan.method(), ", recall ", Fixed(plan.measured_recall(), 3));
+  // A handful of live queries says less than the planner's own trial.
+  const bool sampled = plan.sampled_queries() >= 30;
+  return absl::StrCat(plan.method(), ", recall ", Fixed(plan.measured_recall(), 3),
+                      sampled ? absl::StrCat(" (", Fixed(plan.sampled_recall(), 3), " live)") : "");
 }
 
 std::string DescribeVersion(const v1::Version& version) {

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+
+#include "isotrope/v1/version_service.pb.h"
+
+namespace isotrope {
+
+// The recall of one plan on real queries, a few of which are repeated exactly. Thread-safe.
+class RecallMonitor {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // True for one caller, when the next sample is due.
+  bool Claim() {
+    Clock::time_point due = due_;
+    const Clock::time_point now = Clock::now();
+    return now >= due && due_.compare_exchange_strong(due, now + kLeastInterval);
+  }
+
+  // Sampling may take a hundredth of one thread's time.
+  void Add(size_t found, size_t wanted, Clock::duration took) {
+    wanted_ += wanted;
+    found_ += found;
+    ++queries_;
+    due_ = Clock::now() + std::max<Clock::duration>(kLeastInterval, 100 * took);
+  }
+
+  void Describe(v1::SearchPlan& plan) const {
+    const auto found = static_cast<double>(found_);
+    plan.set_sampled_queries(queries_);
+    if (wanted_ > 0) plan.set_sampled_recall(found / static_cast<double>(wanted_));
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds kLeastInterval{100};
+
+  std::atomic<Clock::time_point> due_;
+  std::atomic<size_t> queries_ = 0;
+  std::atomic<size_t> found_ = 0;
+  std::atomic<size_t> wanted_ = 0;
+};
+
+}  // namespace isotrope

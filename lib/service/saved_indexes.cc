@@ -1,0 +1,65 @@
+#include "lib/service/saved_indexes.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_format.h"
+
+namespace isotrope {
+namespace {
+
+// Raise it whenever an image's bytes would mean something else.
+constexpr int kImageFormat = 1;
+
+// A restart indexes this many rows in a fraction of a second.
+constexpr size_t kMostUnsavedRows = 1 << 14;
+
+// The time tells apart versions of the same number in a directory restored from a copy.
+std::string ImageName(const Version& version, size_t shard, size_t shards) {
+  const auto& made = version.about.create_time();
+  return absl::StrFormat("version%d-made%d.%09d-plan%d-shard%dof%d.image%d", version.number(),
+                         made.seconds(), made.nanos(), version.recipe.plan->revision, shard, shards,
+                         kImageFormat);
+}
+
+bool IsWorthSaving(const Shard& shard, VersionNumber version) {
+  return shard.index(version).unsaved_rows() > std::max(kMostUnsavedRows, shard.count() / 16);
+}
+
+}  // namespace
+
+std::optional<IndexImage> ReadIndexImage(const Cache& cache, const Version& version, size_t shard,
+                                         size_t shards) {
+  const std::optional<std::string> bytes = cache.Read(ImageName(version, shard, shards));
+  return bytes ? IndexImage::Parse(*bytes) : std::nullopt;
+}
+
+bool HasUnsavedIndexes(const Snapshot& snapshot) {
+  for (const auto& [number, recipe] : snapshot.catalogue->LoadedRecipes()) {
+    for (const Shard& shard : snapshot.shards) {
+      if (IsWorthSaving(shard, number)) return true;
+    }
+  }
+  return false;
+}
+
+absl::Status SaveIndexImages(const Cache& cache, const Snapshot& snapshot, Task& task) {
+  if (!cache.enabled()) return absl::OkStatus();
+  std::set<std::string> names;
+  for (const auto& [number, recipe] : snapshot.catalogue->LoadedRecipes()) {
+    for (size_t i = 0; const Shard& shard : snapshot.shards) {
+      const Version& version = *snapshot.catalogue->versions.at(number);
+      const std::string& name =
+          *names.insert(ImageName(version, i++, snapshot.shards.size())).first;
+      if (!IsWorthSaving(shard, number)) continue;
+      ABSL_ASSIGN_OR_RETURN(const IndexImage image, shard.TakeImage(number, task));
+      ABSL_RETURN_IF_ERROR(cache.Write(name, image.Serialize()));
+    }
+  }
+  cache.KeepOnly(names);
+  return absl::OkStatus();
+}
+
+}  // namespace isotrope

@@ -1,0 +1,96 @@
+#include "lib/shard/index_image.h"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+
+#include "lib/base/hash.h"
+
+namespace isotrope {
+namespace {
+
+// An array is its size in bytes, and then its bytes as they lie in memory.
+template <typename T>
+void AppendArray(std::span<const T> array, std::string& out) {
+  const uint64_t size = array.size_bytes();
+  out.append(reinterpret_cast<const char*>(&size), sizeof(size));
+  out.append(reinterpret_cast<const char*>(array.data()), size);
+}
+
+template <typename T>
+bool TakeArray(std::string_view& in, std::vector<T>& array) {
+  uint64_t size = 0;
+  if (in.copy(reinterpret_cast<char*>(&size), sizeof(size)) < sizeof(size)) return false;
+  in.remove_prefix(sizeof(size));
+  if (size > in.size() || size % sizeof(T) != 0) return false;
+  array.resize(size / sizeof(T));
+  in.remove_prefix(in.copy(reinterpret_cast<char*>(array.data()), size));
+  return true;
+}
+
+// `array` has the same number of values for each of `entries`. `places` rise.
+template <typename T>
+void KeepPlaces(std::vector<T>& array, size_t entries, std::span<const size_t> places) {
+  const size_t width = array.size() / entries;
+  for (size_t i = 0; i < places.size(); ++i) {
+    for (size_t j = 0; j < width; ++j) array[i * width + j] = array[places[i] * width + j];
+  }
+  array.resize(places.size() * width);
+}
+
+}  // namespace
+
+uint64_t IndexImage::KeyOf(const Rows& rows, Row row) {
+  const Lineage& lineage = rows.lineage(row);
+  return Mix(lineage.id_hash ^ Mix(lineage.revision)) ^
+         std::bit_cast<uint32_t>(rows.vector(row).inverse_length);
+}
+
+std::string IndexImage::Serialize() const {
+  std::string bytes;
+  AppendArray<uint64_t>(keys, bytes);
+  AppendArray<float>(inverse_norms, bytes);
+  AppendArray<uint32_t>(codes.partitions, bytes);
+  AppendArray<SignCode>(codes.codes, bytes);
+  AppendArray<uint8_t>(codes.bits, bytes);
+  AppendArray(moments->sum(), bytes);
+  AppendArray(moments->gram(), bytes);
+  return bytes;
+}
+
+std::optional<IndexImage> IndexImage::Parse(std::string_view bytes) {
+  IndexImage image;
+  std::vector<double> sum;
+  std::vector<double> gram;
+  if (!TakeArray(bytes, image.keys) || !TakeArray(bytes, image.inverse_norms) ||
+      !TakeArray(bytes, image.codes.partitions) || !TakeArray(bytes, image.codes.codes) ||
+      !TakeArray(bytes, image.codes.bits) || !TakeArray(bytes, sum) || !TakeArray(bytes, gram)) {
+    return std::nullopt;
+  }
+  image.moments = std::make_shared<Moments>(
+      Moments::OfUnitRows(std::ssize(image.keys), std::move(sum), std::move(gram)));
+  return image;
+}
+
+std::vector<Row> IndexImage::KeepLive(const Rows& rows) {
+  std::vector<Row> kept;
+  std::vector<size_t> places;
+  auto next = keys.begin();
+  for (const Row row : rows.live()) {
+    next = std::find(next, keys.end(), KeyOf(rows, row));
+    if (next == keys.end()) break;
+    kept.push_back(row);
+    places.push_back(next++ - keys.begin());
+  }
+  if (const size_t entries = keys.size(); kept.size() < entries) {
+    moments = nullptr;  // The vectors to subtract have gone with their rows.
+    KeepPlaces(keys, entries, places);
+    KeepPlaces(inverse_norms, entries, places);
+    KeepPlaces(codes.partitions, entries, places);
+    KeepPlaces(codes.codes, entries, places);
+    KeepPlaces(codes.bits, entries, places);
+  }
+  return kept;
+}
+
+}  // namespace isotrope
