@@ -29,13 +29,9 @@ absl::StatusOr<Spectrum> Settle(Spectrum spectrum, const Moments& moments) {
   return spectrum;
 }
 
-absl::StatusOr<Spectrum> Decompose(const Moments& moments, bool with_axes) {
-  ABSL_ASSIGN_OR_RETURN(Spectrum spectrum, Spectrum::OfCoordinates(moments));
-  const int size = static_cast<int>(moments.dimension());
-  const auto n = static_cast<double>(moments.count());
-  const auto mean = AsEigen(spectrum.mean);
-  Eigen::MatrixXd covariance =
-      (AsEigen(moments.gram(), size) - n * mean * mean.transpose()) / (n - 1);
+// Sets the variances, and the axes if asked, from the lower triangle of `covariance`.
+absl::Status Diagonalise(Eigen::MatrixXd covariance, bool with_axes, Spectrum& spectrum) {
+  const int size = static_cast<int>(covariance.rows());
   if (LAPACKE_dsyevd(kColumnMajor, with_axes ? 'V' : 'N', 'L', size, covariance.data(), size,
                      spectrum.variances.data()) != 0) {
     return absl::InternalError("the eigendecomposition did not converge");
@@ -45,6 +41,17 @@ absl::StatusOr<Spectrum> Decompose(const Moments& moments, bool with_axes) {
     spectrum.axes.resize(covariance.size());
     AsEigen(spectrum.axes, size) = covariance.rowwise().reverse();
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Spectrum> Decompose(const Moments& moments, bool with_axes) {
+  ABSL_ASSIGN_OR_RETURN(Spectrum spectrum, Spectrum::OfCoordinates(moments));
+  const int size = static_cast<int>(moments.dimension());
+  const auto n = static_cast<double>(moments.count());
+  const auto mean = AsEigen(spectrum.mean);
+  ABSL_RETURN_IF_ERROR(
+      Diagonalise((AsEigen(moments.gram(), size) - n * mean * mean.transpose()) / (n - 1),
+                  with_axes, spectrum));
   return Settle(std::move(spectrum), moments);
 }
 
@@ -71,6 +78,19 @@ absl::StatusOr<Spectrum> Spectrum::OfEigenvalues(const Moments& moments) {
 
 absl::StatusOr<Spectrum> Spectrum::OfPrincipalAxes(const Moments& moments) {
   return Decompose(moments, /*with_axes=*/true);
+}
+
+absl::StatusOr<Spectrum> Spectrum::RelativeTo(const Spectrum& noise) const {
+  const auto size = std::ssize(mean);
+  const Eigen::MatrixXd whitening =
+      AsEigen(noise.axes, size) * AsEigen(noise.variances).cwiseSqrt().cwiseInverse().asDiagonal();
+  Eigen::MatrixXd spread = whitening.transpose() * AsEigen(axes, size);
+  spread *= AsEigen(variances).cwiseSqrt().asDiagonal();
+  Spectrum relative = *this;
+  ABSL_RETURN_IF_ERROR(Diagonalise(spread * spread.transpose(), /*with_axes=*/true, relative));
+  AsEigen(relative.axes, size) = whitening * AsEigen(relative.axes, size);
+  std::fill(relative.variances.begin() + static_cast<ptrdiff_t>(rank), relative.variances.end(), 0);
+  return relative;
 }
 
 }  // namespace isotrope

@@ -19,6 +19,11 @@ struct Spectrum {
   // Along the principal axes, widest first.
   static absl::StatusOr<Spectrum> OfPrincipalAxes(const Moments& moments);
 
+  // The same rows along the axes that turn `noise` into the identity and leave the rows
+  // uncorrelated. Each variance is then a multiple of the noise's, and the axes are not unit.
+  // Both spectra are of principal axes, and no variance of `noise` is zero.
+  absl::StatusOr<Spectrum> RelativeTo(const Spectrum& noise) const;
+
   size_t dimension() const { return mean.size(); }
 
   size_t rows = 0;

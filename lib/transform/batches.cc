@@ -22,12 +22,12 @@ absl::StatusOr<Moments> MomentsOf(std::span<const VectorRef> vectors, size_t dim
 }
 
 absl::StatusOr<Moments> MomentsUnder(const Transform& transform, std::span<const VectorRef> vectors,
-                                     Task& task) {
+                                     Task& task, Side side) {
   if (transform.is_identity()) {
     return MomentsOf(vectors, transform.input_dimension(), Scaling::kUnitLength, task);
   }
   const auto read = [&](size_t begin, size_t end) {
-    return transform.MapRecords(vectors.subspan(begin, end - begin)).unit;
+    return transform.Map(vectors.subspan(begin, end - begin), side).unit;
   };
   // Scaled again in double: lengths of 1 +- 1e-7 would swamp a small variance.
   return Moments::Of(vectors.size(), transform.output_dimension(), Scaling::kUnitLength, read,
@@ -35,11 +35,11 @@ absl::StatusOr<Moments> MomentsUnder(const Transform& transform, std::span<const
 }
 
 absl::StatusOr<Matrix> MapAll(const Transform& transform, std::span<const VectorRef> vectors,
-                              Task& task) {
+                              Task& task, Side side) {
   Matrix all(vectors.size(), transform.output_dimension());
   const size_t slice = SliceFor(transform.cost(), /*least=*/48);
   ABSL_RETURN_IF_ERROR(task.ForEachSlice(vectors.size(), slice, [&](size_t begin, size_t end) {
-    const Matrix unit = transform.MapRecords(vectors.subspan(begin, end - begin)).unit;
+    const Matrix unit = transform.Map(vectors.subspan(begin, end - begin), side).unit;
     std::ranges::copy(unit.values(), all[begin].data());
   }));
   return all;

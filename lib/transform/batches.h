@@ -21,10 +21,10 @@ absl::StatusOr<Moments> MomentsOf(std::span<const VectorRef> vectors, size_t dim
 
 // The moments of the transformed unit vectors.
 absl::StatusOr<Moments> MomentsUnder(const Transform& transform, std::span<const VectorRef> vectors,
-                                     Task& task);
+                                     Task& task, Side side = Side::kRecord);
 
 // The transformed unit vectors.
 absl::StatusOr<Matrix> MapAll(const Transform& transform, std::span<const VectorRef> vectors,
-                              Task& task);
+                              Task& task, Side side = Side::kRecord);
 
 }  // namespace isotrope

@@ -15,6 +15,7 @@ struct Weights {
   Form form;
   Eigen::MatrixXd values;
   double condition_number = 1;
+  Eigen::VectorXd gains;
 };
 
 absl::Status TooFewDirections(const Spectrum& spectrum, const auto&... need) {
@@ -33,7 +34,9 @@ absl::StatusOr<Weights> RemoveTopAxes(const Spec& spec, const Spectrum& spectrum
   if (spec.k >= spectrum.rank) {
     return TooFewDirections(spectrum, "and removing k=", spec.k, " would leave none");
   }
-  return Weights{Form::kProjection, Axes(spectrum).leftCols(spec.k).transpose()};
+  Eigen::VectorXd gains = Eigen::VectorXd::Ones(std::ssize(spectrum.mean));
+  gains.head(spec.k).setZero();
+  return Weights{Form::kProjection, Axes(spectrum).leftCols(spec.k).transpose(), 1, gains};
 }
 
 // Resolves the spec's shrinkage.
@@ -55,25 +58,38 @@ absl::StatusOr<Weights> Whiten(Spec& spec, const Spectrum& spectrum) {
   }
   Eigen::MatrixXd weights = scales.asDiagonal() * Axes(spectrum).leftCols(spec.dims).transpose();
   if (spec.kind == TransformKind::kZca) weights = Axes(spectrum) * weights;
-  return Weights{Form::kDense, std::move(weights), condition_number};
+  return Weights{Form::kDense, std::move(weights), condition_number, scales};
+}
+
+// An axis with L times the noise's variance is 1 - 1 / L signal, which is its Wiener weight.
+// Resolves the spec's dims, since axes without signal are dropped.
+absl::StatusOr<Weights> Denoise(Spec& spec, const Spectrum& spectrum) {
+  const Eigen::ArrayXd ratios = AsEigen(spectrum.variances).head(spec.dims);
+  if (spec.denoise > 0) spec.dims = (ratios > 1).count();
+  if (spec.dims == 0) {
+    return Unmet("related vectors differ as much as any others, along every axis; try denoise=0");
+  }
+  const Eigen::VectorXd gains = (1 - 1 / ratios.head(spec.dims).max(1)).pow(spec.denoise);
+  return Weights{Form::kDense, gains.asDiagonal() * Axes(spectrum).leftCols(spec.dims).transpose(),
+                 1, gains};
 }
 
 absl::StatusOr<Weights> WeightsFor(Spec& spec, const Spectrum& spectrum) {
   if (spec.kind == TransformKind::kCenter) return Unchanged(spectrum);
   if (spec.kind == TransformKind::kAbtt) return RemoveTopAxes(spec, spectrum);
+  if (spec.kind == TransformKind::kWithin) return Denoise(spec, spectrum);
   return Whiten(spec, spectrum);
 }
 
 }  // namespace
 
 absl::StatusOr<Spectrum> SpectrumFor(const Spec& spec, const Moments& moments) {
-  const bool by_coordinate =
-      spec.kind == TransformKind::kCenter || spec.kind == TransformKind::kStandardize;
-  return by_coordinate ? Spectrum::OfCoordinates(moments) : Spectrum::OfPrincipalAxes(moments);
+  return spec.by_coordinate() ? Spectrum::OfCoordinates(moments)
+                              : Spectrum::OfPrincipalAxes(moments);
 }
 
-absl::StatusOr<FittedTransform> Fit(const Spec& spec, const Spectrum& spectrum,
-                                    LengthRange lengths) {
+absl::StatusOr<FittedTransform> Fit(const Spec& spec, const Spectrum& spectrum, LengthRange lengths,
+                                    std::span<const double> query_mean) {
   Spec resolved = spec;
   ABSL_ASSIGN_OR_RETURN(const Weights weights, WeightsFor(resolved, spectrum));
   ABSL_ASSIGN_OR_RETURN(
@@ -82,8 +98,12 @@ absl::StatusOr<FittedTransform> Fit(const Spec& spec, const Spectrum& spectrum,
                          .form = weights.form,
                          .weights = ToMatrix(weights.values),
                          .normalize = spec.normalize,
-                         .fitted_lengths = spec.normalize ? LengthRange() : lengths}));
-  return FittedTransform{std::move(transform), resolved, weights.condition_number};
+                         .fitted_lengths = spec.normalize ? LengthRange() : lengths,
+                         .query_mean = {query_mean.begin(), query_mean.end()}}));
+  return FittedTransform{std::move(transform),
+                         resolved,
+                         weights.condition_number,
+                         {weights.gains.begin(), weights.gains.end()}};
 }
 
 }  // namespace isotrope

@@ -62,6 +62,10 @@ absl::StatusOr<ImportedTransform> Read(const Json& header, std::string_view data
   Transform::Parameters parameters{.mean = {mean.values().begin(), mean.values().end()},
                                    .form = Transform::Form::kDense};
   ABSL_ASSIGN_OR_RETURN(parameters.weights, ReadTensor(header, "matrix", 2, data));
+  if (header.contains("query_mean")) {
+    ABSL_ASSIGN_OR_RETURN(const Matrix query_mean, ReadTensor(header, "query_mean", 1, data));
+    parameters.query_mean.assign(query_mean.values().begin(), query_mean.values().end());
+  }
 
   const Json metadata = header.value("__metadata__", Json::object());
   LengthRange& lengths = parameters.fitted_lengths;
@@ -94,6 +98,9 @@ std::string ToSafetensors(const Transform& transform, const Provenance& provenan
   Json json = {{"__metadata__", metadata}};
   json["mean"] = AppendTensor(parameters.mean, {parameters.mean.size()}, data);
   json["matrix"] = AppendTensor(matrix.values(), {matrix.rows(), matrix.cols()}, data);
+  if (!parameters.query_mean.empty()) {
+    json["query_mean"] = AppendTensor(parameters.query_mean, {parameters.mean.size()}, data);
+  }
 
   std::string header = json.dump();
   header.resize((header.size() + 7) / 8 * 8, ' ');  // Readers that map the file want aligned data.

@@ -1,7 +1,8 @@
 // A transform as a safetensors file, for NumPy and other databases.
 //
-//   mean    F32 [input dimension]
-//   matrix  F32 [output dimension, input dimension]
+//   mean        F32 [input dimension]
+//   query_mean  F32 [input dimension], only where queries have their own
+//   matrix      F32 [output dimension, input dimension]
 //   metadata: normalize ("true" or "false"), spec, encoder, and without normalize
 //             shortest_length and longest_length. All are optional on import.
 #pragma once

@@ -22,11 +22,13 @@ struct Grammar {
 
 constexpr Grammar kGrammars[] = {
     {"raw", TransformKind::kRaw, ""},
-    {"center", TransformKind::kCenter, "normalize"},
-    {"standardize", TransformKind::kStandardize, "power, shrinkage, ridge, floor, normalize"},
-    {"abtt", TransformKind::kAbtt, "k, normalize"},
-    {"zca", TransformKind::kZca, "power, shrinkage, ridge, floor, normalize"},
-    {"pca", TransformKind::kPca, "dims, power, shrinkage, ridge, floor, normalize"},
+    {"center", TransformKind::kCenter, "query_mean, normalize"},
+    {"standardize", TransformKind::kStandardize,
+     "power, shrinkage, ridge, floor, query_mean, normalize"},
+    {"abtt", TransformKind::kAbtt, "k, query_mean, normalize"},
+    {"zca", TransformKind::kZca, "power, shrinkage, ridge, floor, query_mean, normalize"},
+    {"pca", TransformKind::kPca, "dims, power, shrinkage, ridge, floor, query_mean, normalize"},
+    {"within", TransformKind::kWithin, "dims, denoise, shrinkage, floor, query_mean, normalize"},
 };
 
 std::vector<std::string_view> OptionsOf(const Grammar& grammar) {
@@ -49,6 +51,7 @@ absl::Status SetOption(std::string_view name, std::string_view value, size_t dim
   if (name == "k") return ParseCount(value, 0, dimension - 1, spec.k);
   if (name == "dims") return ParseCount(value, 1, dimension, spec.dims);
   if (name == "power") return ParseNumber(value, 1, spec.power);
+  if (name == "denoise") return ParseNumber(value, 1, spec.denoise);
   if (name == "floor") return ParseNumber(value, 1, regularisation.floor);
   if (name == "ridge") return ParseNumber(value, 1e30, regularisation.ridge);
   if (name == "shrinkage") {
@@ -56,7 +59,8 @@ absl::Status SetOption(std::string_view name, std::string_view value, size_t dim
     if (value == "oas") return absl::OkStatus();
     return ParseNumber(value, 1, regularisation.shrinkage.emplace());
   }
-  if (absl::SimpleAtob(value, &spec.normalize)) return absl::OkStatus();
+  bool& flag = name == "query_mean" ? spec.query_mean : spec.normalize;
+  if (absl::SimpleAtob(value, &flag)) return absl::OkStatus();
   return Invalid("must be true or false, got ", Quoted(value));
 }
 
@@ -65,12 +69,13 @@ std::string GetOption(std::string_view name, const Spec& spec) {
   if (name == "k") return absl::StrCat(spec.k);
   if (name == "dims") return absl::StrCat(spec.dims);
   if (name == "power") return std::format("{}", spec.power);
+  if (name == "denoise") return std::format("{}", spec.denoise);
   if (name == "floor") return std::format("{}", regularisation.floor);
   if (name == "ridge") return std::format("{}", regularisation.ridge);
   if (name == "shrinkage") {
     return regularisation.shrinkage ? std::format("{}", *regularisation.shrinkage) : "oas";
   }
-  return spec.normalize ? "true" : "false";
+  return (name == "query_mean" ? spec.query_mean : spec.normalize) ? "true" : "false";
 }
 
 absl::StatusOr<Spec> ParseLowerCase(std::string_view text, size_t dimension) {
@@ -128,6 +133,7 @@ std::string Spec::ToString() const {
   std::string_view separator = ":";
   for (const std::string_view name : OptionsOf(grammar)) {
     if (name == "ridge" && regularisation.ridge == 0) continue;
+    if (name == "query_mean" && !query_mean) continue;
     absl::StrAppend(&text, std::exchange(separator, ","), name, "=", GetOption(name, *this));
   }
   return text;

@@ -40,7 +40,12 @@ absl::StatusOr<Transform> Transform::Create(Parameters parameters) {
     return Invalid("a ", weights.rows(), " x ", weights.cols(), " matrix does not suit a mean of ",
                    parameters.mean.size(), " values: it needs that many columns, and no more rows");
   }
-  if (!AllFinite(parameters.mean) || !AllFinite(weights.values())) {
+  if (!parameters.query_mean.empty() && parameters.query_mean.size() != parameters.mean.size()) {
+    return Invalid("the query mean has ", parameters.query_mean.size(), " values, but the mean ",
+                   parameters.mean.size());
+  }
+  if (!AllFinite(parameters.mean) || !AllFinite(parameters.query_mean) ||
+      !AllFinite(weights.values())) {
     return Invalid("the transform holds NaN or infinity");
   }
   Transform transform(std::move(parameters));
@@ -56,14 +61,15 @@ Transform Transform::Identity(size_t dimension) {
 }
 
 Transform::Transform(Parameters parameters) : parameters_(std::move(parameters)) {
-  const auto& [mean, form, weights, normalize, lengths] = parameters_;
+  const auto& [mean, form, weights, normalize, lengths, query_mean] = parameters_;
   if (form != Form::kDiagonal) {
     packed_ = simd::PackedMatrix(weights);
     packed_transpose_ = simd::PackedMatrix(weights.Transposed());
   }
   const float squared_norm = simd::Dot(weights.values(), weights.values());
   gain_ = form == Form::kProjection ? 1 : std::sqrt(squared_norm / static_cast<float>(mean.size()));
-  is_identity_ = form == Form::kDiagonal && AllEqual(mean, 0) && AllEqual(weights.values(), 1);
+  is_identity_ = form == Form::kDiagonal && AllEqual(mean, 0) && AllEqual(query_mean, 0) &&
+                 AllEqual(weights.values(), 1);
 }
 
 size_t Transform::output_dimension() const {
@@ -91,30 +97,43 @@ Matrix Transform::Multiply(Matrix rows, bool transposed) const {
   return rows;
 }
 
-MappedRecords Transform::MapRecords(std::span<const VectorRef> vectors) const {
+void Transform::Centre(const VectorRef& vector, Side side, float* out) const {
+  const bool apart = side == Side::kQuery && !parameters_.query_mean.empty();
+  simd::ScaleAndShift(vector.values, parameters_.normalize ? vector.inverse_length : 1,
+                      apart ? parameters_.query_mean : parameters_.mean, out);
+}
+
+float Transform::InverseNorm(const VectorRef& vector, float norm) const {
+  const float input_length = parameters_.normalize ? 1 : 1 / vector.inverse_length;
+  return norm > kNegligible * gain_ * input_length ? 1 / norm : 0;
+}
+
+MappedRecords Transform::Map(std::span<const VectorRef> vectors, Side side) const {
+  return MapEach(vectors, [side](size_t) { return side; });
+}
+
+MappedRecords Transform::MapEach(std::span<const VectorRef> vectors,
+                                 absl::FunctionRef<Side(size_t)> side_of) const {
   Matrix centred(vectors.size(), input_dimension());
-  for (size_t i = 0; i < vectors.size(); ++i) {
-    simd::ScaleAndShift(vectors[i].values, parameters_.normalize ? vectors[i].inverse_length : 1,
-                        parameters_.mean, centred[i].data());
-  }
+  for (size_t i = 0; i < vectors.size(); ++i) Centre(vectors[i], side_of(i), centred[i].data());
   MappedRecords mapped{Multiply(std::move(centred), /*transposed=*/false),
                        std::vector<float>(vectors.size())};
   for (size_t i = 0; i < vectors.size(); ++i) {
-    const float input_length = parameters_.normalize ? 1 : 1 / vectors[i].inverse_length;
     const float norm = std::sqrt(simd::Dot(mapped.unit[i], mapped.unit[i]));
-    if (norm > kNegligible * gain_ * input_length) mapped.inverse_norms[i] = 1 / norm;
+    mapped.inverse_norms[i] = InverseNorm(vectors[i], norm);
     simd::Scale(mapped.unit[i], mapped.inverse_norms[i]);
   }
   return mapped;
 }
 
-absl::StatusOr<MappedQueries> Transform::MapQueries(std::span<const VectorRef> vectors,
-                                                    Task& task) const {
+absl::StatusOr<MappedQueries> Transform::MapQueries(std::span<const VectorRef> vectors, Task& task,
+                                                    std::span<const Side> sides) const {
   MappedQueries queries{Matrix(vectors.size(), output_dimension()),
                         Matrix(vectors.size(), input_dimension())};
   const size_t slice = SliceFor(2 * cost(), /*least=*/24);
   ABSL_RETURN_IF_ERROR(task.ForEachSlice(vectors.size(), slice, [&](size_t begin, size_t end) {
-    Matrix unit = MapRecords(vectors.subspan(begin, end - begin)).unit;
+    const auto side_of = [&](size_t i) { return sides.empty() ? Side::kQuery : sides[begin + i]; };
+    Matrix unit = MapEach(vectors.subspan(begin, end - begin), side_of).unit;
     std::ranges::copy(unit.values(), queries.unit[begin].data());
     const Matrix directions = Multiply(std::move(unit), /*transposed=*/true);
     std::ranges::copy(directions.values(), queries.directions[begin].data());

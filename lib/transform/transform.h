@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "lib/base/matrix.h"
 #include "lib/base/task.h"
@@ -20,6 +21,9 @@ struct LengthRange {
 
   static LengthRange Of(std::span<const VectorRef> vectors);
 };
+
+// Which mean a vector is centred on. They differ only where a transform has a query mean.
+enum class Side { kRecord, kQuery };
 
 // Records after a transform.
 struct MappedRecords {
@@ -51,16 +55,29 @@ class Transform {
     bool normalize = true;
     // Without `normalize` the mean only suits inputs of about these lengths.
     LengthRange fitted_lengths;
+    // Takes the place of `mean` for queries, unless it is empty.
+    std::vector<float> query_mean;
   };
 
   // InvalidArgument: shapes that disagree, values that are not finite, or a W of zeros.
   static absl::StatusOr<Transform> Create(Parameters parameters);
   static Transform Identity(size_t dimension);
 
-  MappedRecords MapRecords(std::span<const VectorRef> vectors) const;
+  MappedRecords Map(std::span<const VectorRef> vectors, Side side) const;
+  MappedRecords MapRecords(std::span<const VectorRef> vectors) const {
+    return Map(vectors, Side::kRecord);
+  }
 
+  // `sides`, if given, marks the queries that are stored records.
   // InvalidArgument: names a query that has no direction left, or that CheckLength() refuses.
-  absl::StatusOr<MappedQueries> MapQueries(std::span<const VectorRef> vectors, Task& task) const;
+  absl::StatusOr<MappedQueries> MapQueries(std::span<const VectorRef> vectors, Task& task,
+                                           std::span<const Side> sides = {}) const;
+
+  // out = x - mean, after any scaling of x.
+  void Centre(const VectorRef& vector, Side side, float* out) const;
+
+  // 1 / `norm`, which is |W (x - mean)|, or zero if that is only rounding error.
+  float InverseNorm(const VectorRef& vector, float norm) const;
 
   // InvalidArgument: the transform does not normalize, and was fitted on very different lengths.
   absl::Status CheckLength(const VectorRef& vector) const;
@@ -83,6 +100,8 @@ class Transform {
   explicit Transform(Parameters parameters);
 
   Matrix Multiply(Matrix rows, bool transposed) const;
+  MappedRecords MapEach(std::span<const VectorRef> vectors,
+                        absl::FunctionRef<Side(size_t)> side_of) const;
 
   Parameters parameters_;
   simd::PackedMatrix packed_;
