@@ -25,8 +25,9 @@ isotrope_layer(stats isotrope_linalg isotrope_simd)
 isotrope_layer(index isotrope_simd faiss roaring::roaring)
 isotrope_layer(store isotrope_base absl::crc32c SQLite3::SQLite3)
 isotrope_layer(shard isotrope_index isotrope_transform absl::flat_hash_set)
-isotrope_layer(service isotrope_shard isotrope_stats isotrope_store isotrope_messages)
-isotrope_layer(api isotrope_service simdjson::simdjson)
+isotrope_layer(eval isotrope_transform isotrope_messages absl::flat_hash_map)
+isotrope_layer(service isotrope_shard isotrope_stats isotrope_store isotrope_eval simdjson::simdjson)
+isotrope_layer(api isotrope_service)
 
 target_compile_definitions(isotrope_linalg PUBLIC EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE)
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "isotrope/v1/collection_service.grpc.pb.h"
+#include "isotrope/v1/evaluation_service.grpc.pb.h"
 #include "isotrope/v1/experiment_service.grpc.pb.h"
 #include "isotrope/v1/job_service.grpc.pb.h"
 #include "isotrope/v1/record_service.grpc.pb.h"
@@ -10,6 +11,7 @@
 #include "isotrope/v1/statistics_service.grpc.pb.h"
 #include "isotrope/v1/version_service.grpc.pb.h"
 #include "lib/api/collections.h"
+#include "lib/api/evaluation.h"
 #include "lib/api/experiments.h"
 #include "lib/api/jobs.h"
 #include "lib/api/records.h"
@@ -123,12 +125,26 @@ struct Versions final : Dispatching<v1::VersionService> {
   ISOTROPE_UNARY(Rollback, kPatient)
   ISOTROPE_UNARY(SetLabel, kPatient)
   ISOTROPE_UNARY(DeleteLabel, kPatient)
+  ISOTROPE_UNARY(ListLabelMoves, kQuick)
   ISOTROPE_UNARY(DeleteVersion, kPatient)
   ISOTROPE_UNARY(UnloadVersion, kPatient)
   ISOTROPE_UNARY(LoadVersion, kPatient)
   ISOTROPE_UNARY(Apply, kQuick)
   ISOTROPE_UNARY(ExportVersion, kPatient)
   ISOTROPE_UNARY(ImportVersion, kPatient)
+};
+
+struct Evaluations final : Dispatching<v1::EvaluationService> {
+  using Dispatching::Dispatching;
+  ISOTROPE_UNARY(PutEvaluationSet, kPatient)
+  ISOTROPE_UNARY(ListEvaluationSets, kQuick)
+  ISOTROPE_UNARY(DeleteEvaluationSet, kPatient)
+  ISOTROPE_UNARY(Evaluate, kPatient)
+  ISOTROPE_UNARY(Tune, kPatient)
+  ISOTROPE_UNARY(GetReport, kPatient)
+  ISOTROPE_UNARY(Calibrate, kPatient)
+  ISOTROPE_UNARY(SetDefaultThreshold, kPatient)
+  ISOTROPE_UNARY(GetDefaultThreshold, kQuick)
 };
 
 struct Jobs final : Dispatching<v1::JobService> {
@@ -148,7 +164,8 @@ std::vector<std::unique_ptr<grpc::Service>> Make(Dispatcher& dispatcher) {
 }  // namespace
 
 std::vector<std::unique_ptr<grpc::Service>> MakeServices(Dispatcher& dispatcher) {
-  return Make<Collections, Records, Experiments, Searches, Statistics, Versions, Jobs>(dispatcher);
+  return Make<Collections, Records, Experiments, Searches, Statistics, Versions, Evaluations, Jobs>(
+      dispatcher);
 }
 
 }  // namespace isotrope

@@ -22,6 +22,9 @@ int main(int argc, char** argv) {
   AddFitCommands(commands);
   AddLabelCommands(commands);
   AddVersionCommands(commands);
+  commands.StartGroup("EVALUATION");
+  AddEvaluationCommands(commands);
+  AddCalibrationCommands(commands);
   commands.StartGroup("EXPERIMENTS");
   AddExperimentCommands(commands);
   commands.StartGroup("JOBS");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isotrope/v1/collection_service.pb.h"
+#include "isotrope/v1/evaluation_service.pb.h"
 #include "isotrope/v1/experiment_service.pb.h"
 #include "isotrope/v1/job_service.pb.h"
 #include "isotrope/v1/record_service.pb.h"
@@ -63,12 +64,23 @@ ISOTROPE_RPC(Promote);
 ISOTROPE_RPC(Rollback);
 ISOTROPE_RPC(SetLabel);
 ISOTROPE_RPC(DeleteLabel);
+ISOTROPE_RPC(ListLabelMoves);
 ISOTROPE_RPC(DeleteVersion);
 ISOTROPE_RPC(UnloadVersion);
 ISOTROPE_RPC(LoadVersion);
 ISOTROPE_RPC(Apply);
 ISOTROPE_RPC(ExportVersion);
 ISOTROPE_RPC(ImportVersion);
+
+ISOTROPE_RPC(PutEvaluationSet);
+ISOTROPE_RPC(ListEvaluationSets);
+ISOTROPE_RPC(DeleteEvaluationSet);
+ISOTROPE_RPC(Evaluate);
+ISOTROPE_RPC(Tune);
+ISOTROPE_RPC(GetReport);
+ISOTROPE_RPC(Calibrate);
+ISOTROPE_RPC(SetDefaultThreshold);
+ISOTROPE_RPC(GetDefaultThreshold);
 
 #undef ISOTROPE_RPC
 

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
-#include "lib/api/payload.h"
 #include "lib/base/errors.h"
 #include "lib/service/limits.h"
+#include "lib/service/payload.h"
 
 namespace isotrope::api {
 namespace {
@@ -33,6 +33,11 @@ absl::Status CheckName(std::string_view what, std::string_view name) {
 absl::Status CheckRange(std::string_view field, size_t value, size_t least, size_t most) {
   if (value >= least && value <= most) return absl::OkStatus();
   return Invalid(field, " must be from ", least, " to ", most, ", got ", value);
+}
+
+absl::Status CheckBetween(std::string_view field, double value, double least, double most) {
+  if (value >= least && value <= most) return absl::OkStatus();
+  return Invalid(field, " must be a number from ", least, " to ", most, ", got ", value);
 }
 
 absl::Status CheckFinite(std::string_view field, double value) {

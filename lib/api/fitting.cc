@@ -5,6 +5,7 @@
 #include "lib/api/access.h"
 #include "lib/api/versions.h"
 #include "lib/service/indexing.h"
+#include "lib/service/matched_set.h"
 #include "lib/service/new_version.h"
 #include "lib/transform/safetensors.h"
 
@@ -54,8 +55,20 @@ absl::Status Fit(Call call, const v1::FitRequest& request, v1::FitResponse& resp
                                     source->info().dimension, source->info().encoder));
   }
   // The records as they are now, whatever is written while the job waits.
-  auto drafter = [rows = source->Current(), spec, sample = request.sample(), seed = request.seed()](
-                     Task& task) { return FitDraft(*rows, spec, sample, seed, task); };
+  const SnapshotPtr rows = source->Current();
+  std::shared_ptr<const stored::EvaluationSet> set;
+  if (spec.needs_labels()) {
+    auto found = rows->catalogue->FindEvaluationSet(request.evaluation_set());
+    if (!found.ok()) return About(found.status(), "this spec learns from labels");
+    set = *std::move(found);
+  }
+  auto drafter = [=](Task& task) -> absl::StatusOr<Draft> {
+    MatchedSet matched;
+    if (set != nullptr) {
+      ABSL_ASSIGN_OR_RETURN(matched, MatchedSet::Of(*rows, *set));
+    }
+    return FitDraft({*rows, request.sample(), request.seed()}, spec, matched.testbed, task);
+  };
   ABSL_ASSIGN_OR_RETURN(*response.mutable_job(),
                         StartJob(call, collection, absl::StrCat("fit ", spec.ToString()),
                                  request.index(), spec.dims, std::move(drafter)));
@@ -72,6 +85,7 @@ absl::Status ImportVersion(Call call, const v1::ImportVersionRequest& request,
   Draft draft{std::make_shared<Transform>(std::move(imported.transform))};
   const absl::StatusOr<Spec> parsed = Spec::Parse(spec, collection->info().dimension);
   draft.about.set_spec(parsed.ok() ? parsed->ToString() : "imported");
+  draft.about.mutable_report()->set_saw_labels(parsed.ok() && parsed->needs_labels());
   ABSL_ASSIGN_OR_RETURN(
       *response.mutable_job(),
       StartJob(call, collection, "import a version", request.index(),

@@ -27,24 +27,22 @@ absl::StatusOr<Queries> Queries::Prepare(const Snapshot& snapshot, const Version
                                          std::string_view encoder, Task& task) {
   ABSL_RETURN_IF_ERROR(CheckRange("the number of queries", queries.size(), 1, limits::kQueries));
   Queries prepared;
+  std::vector<Side> sides;
   for (const v1::Query* query : queries) {
     const absl::StatusOr<VectorRef> vector = VectorOf(*query, snapshot, encoder);
     if (!vector.ok()) return About(vector.status(), "query ", prepared.size());
     prepared.vectors.push_back(*vector);
     prepared.ids.emplace_back(query->id());
+    sides.push_back(query->has_id() ? Side::kRecord : Side::kQuery);
   }
-  ABSL_ASSIGN_OR_RETURN(prepared.mapped, version.transform().MapQueries(prepared.vectors, task));
+  ABSL_ASSIGN_OR_RETURN(prepared.mapped,
+                        version.transform().MapQueries(prepared.vectors, task, sides));
   return prepared;
 }
 
 absl::StatusOr<std::vector<Baseline>> Queries::Measure(const Baselines& baselines,
                                                        Task& task) const {
-  const size_t cost = baselines.by_query() ? 8 * mapped.unit.cols() * mapped.unit.cols() : 1;
-  std::vector<Baseline> each(size());
-  ABSL_RETURN_IF_ERROR(task.ForEachSlice(size(), SliceFor(cost), [&](size_t begin, size_t end) {
-    for (size_t q = begin; q < end; ++q) each[q] = baselines.For(mapped.unit[q], !ids[q].empty());
-  }));
-  return each;
+  return baselines.ForEach(mapped.unit, [&](size_t q) { return !ids[q].empty(); }, task);
 }
 
 }  // namespace isotrope::api

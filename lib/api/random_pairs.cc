@@ -6,10 +6,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "lib/api/checks.h"
-#include "lib/api/payload.h"
 #include "lib/api/queries.h"
 #include "lib/base/errors.h"
 #include "lib/service/limits.h"
+#include "lib/service/payload.h"
 #include "lib/transform/batches.h"
 
 namespace isotrope::api {
@@ -42,7 +42,7 @@ absl::StatusOr<PairDistribution> Draw(const Snapshot& snapshot, const Version& v
   if (baselines.by_query()) return PairDistribution::Between(rows, query.mapped.unit, task);
   if (const ReferenceSet* set = baselines.reference_set()) {
     ABSL_ASSIGN_OR_RETURN(const Matrix others,
-                          MapAll(version.transform(), VectorsOf(set->vectors), task));
+                          MapAll(version.transform(), VectorsOf(set->vectors), task, Side::kQuery));
     return PairDistribution::Between(rows, others, task);
   }
   ABSL_ASSIGN_OR_RETURN(const auto groups, GroupsBy(sampling.skip_same_field(), records));

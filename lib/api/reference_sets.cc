@@ -45,6 +45,9 @@ absl::Status DeleteReferenceSet(Call call, const v1::DeleteReferenceSetRequest& 
     if (!snapshot.catalogue->reference_sets.contains(request.name())) {
       return NotFound("no reference set ", Quoted(request.name()));
     }
+    if (snapshot.catalogue->threshold.goal().baseline().reference_set() == request.name()) {
+      return Unmet("the default threshold is measured against ", Quoted(request.name()));
+    }
     CatalogueWriter(batch).RemoveReferenceSet(request.name());
     return absl::OkStatus();
   });

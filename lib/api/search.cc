@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include "lib/api/access.h"
 #include "lib/api/answer.h"
@@ -18,6 +19,23 @@ absl::StatusOr<SearchOptions> OptionsOf(const v1::SearchRequest& request) {
   return options;
 }
 
+// The request's own z threshold and baseline, or else the collection's default for the version.
+struct ZThreshold {
+  ZThreshold(const v1::SearchRequest& request, const v1::VersionThreshold* by_default)
+      : baseline(request.baseline()) {
+    if (request.has_min_z()) {
+      min_z = request.min_z();
+    } else if (by_default != nullptr && !request.no_default_threshold() &&
+               !request.has_min_cosine() && baseline.ByteSizeLong() == 0) {
+      min_z = by_default->point().z();
+      baseline = by_default->baseline();
+    }
+  }
+
+  v1::BaselineChoice baseline;
+  std::optional<double> min_z;
+};
+
 float RawCosine(const VectorRef& query, std::span<const float> record) {
   const float dot = simd::Dot({query.values, record.size()}, record);
   return std::clamp(dot * query.inverse_length * VectorRef::Of(record).inverse_length, -1.f, 1.f);
@@ -30,7 +48,7 @@ size_t AddHits(const v1::SearchRequest& request, const Version& version, const V
   size_t bytes = 0;
   result.mutable_hits()->Reserve(static_cast<int>(found.size()));
   for (const auto& [record, cosine] : found) {
-    if (request.has_min_z() && baseline.ZOf(cosine) < request.min_z()) break;
+    if (result.has_min_z() && baseline.ZOf(cosine) < result.min_z()) break;
     // Compared as float32, so that a hit's own cosine works as a threshold that keeps it.
     if (request.has_min_cosine() && cosine < static_cast<float>(request.min_cosine())) break;
     v1::Hit& hit = *result.add_hits();
@@ -44,7 +62,7 @@ size_t AddHits(const v1::SearchRequest& request, const Version& version, const V
     bytes += hit.id().size() + hit.text().size() + hit.payload().size();
     if (bytes > limits::kReplyBytes) break;
   }
-  result.set_out_of_reach(request.has_min_z() && request.min_z() > baseline.max_z());
+  result.set_out_of_reach(result.has_min_z() && result.min_z() > baseline.max_z());
   return bytes;
 }
 
@@ -59,8 +77,9 @@ absl::Status Answer(Call call, const Snapshot* snapshot, const Version* version,
   ABSL_ASSIGN_OR_RETURN(const Queries queries,
                         Queries::Prepare(*snapshot, *version, SpanOf(request.queries()),
                                          request.encoder(), call.task));
+  const ZThreshold threshold(request, snapshot->catalogue->ThresholdOf(version->number()));
   ABSL_ASSIGN_OR_RETURN(const Baselines baselines,
-                        Baselines::Choose(*snapshot, *version, request.baseline(),
+                        Baselines::Choose(*snapshot, *version, threshold.baseline,
                                           Baselines::Default::kQueryIfProvisional, call.task));
   ABSL_ASSIGN_OR_RETURN(const auto measured, queries.Measure(baselines, call.task));
   for (size_t q = 0; request.has_min_z() && q < queries.size(); ++q) {
@@ -75,6 +94,7 @@ absl::Status Answer(Call call, const Snapshot* snapshot, const Version* version,
     for (size_t q = begin; q < end && bytes <= limits::kReplyBytes; ++q) {
       v1::SearchResult& result = *response.mutable_results(static_cast<int>(q));
       *result.mutable_baseline() = baselines.Describe(measured[q]);
+      if (threshold.min_z && measured[q].has_z()) result.set_min_z(*threshold.min_z);
       bytes += AddHits(request, *version, queries.vectors[q], measured[q], found[q], result);
     }
   };

@@ -92,7 +92,9 @@ absl::Status Apply(Call call, const v1::ApplyRequest& request, v1::ApplyResponse
   for (size_t i = 0; i < vectors.size(); ++i) {
     ABSL_RETURN_IF_ERROR(About(version->transform().CheckLength(vectors[i]), "vector ", i));
   }
-  ABSL_ASSIGN_OR_RETURN(const Matrix mapped, MapAll(version->transform(), vectors, call.task));
+  const Side side = request.as_queries() ? Side::kQuery : Side::kRecord;
+  ABSL_ASSIGN_OR_RETURN(const Matrix mapped,
+                        MapAll(version->transform(), vectors, call.task, side));
   for (size_t i = 0; i < mapped.rows(); ++i) {
     response.add_vectors()->mutable_values()->Assign(mapped[i].begin(), mapped[i].end());
   }

@@ -12,6 +12,7 @@ Handler<v1::PromoteRequest, v1::PromoteResponse> Promote;
 Handler<v1::RollbackRequest, v1::RollbackResponse> Rollback;
 Handler<v1::SetLabelRequest, v1::SetLabelResponse> SetLabel;
 Handler<v1::DeleteLabelRequest, v1::DeleteLabelResponse> DeleteLabel;
+Handler<v1::ListLabelMovesRequest, v1::ListLabelMovesResponse> ListLabelMoves;
 Handler<v1::DeleteVersionRequest, v1::DeleteVersionResponse> DeleteVersion;
 Handler<v1::UnloadVersionRequest, v1::UnloadVersionResponse> UnloadVersion;
 Handler<v1::LoadVersionRequest, v1::LoadVersionResponse> LoadVersion;

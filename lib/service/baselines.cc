@@ -15,7 +15,7 @@ absl::StatusOr<Baseline> Against(const ReferenceSet& set, const Version& version
     for (const VectorRef& vector : vectors) {
       ABSL_RETURN_IF_ERROR(About(version.transform().CheckLength(vector), "a reference vector"));
     }
-    return MomentsUnder(version.transform(), vectors, task);
+    return MomentsUnder(version.transform(), vectors, task, Side::kQuery);
   };
   ABSL_ASSIGN_OR_RETURN(const auto moments, set.moments.Get(version.number(), sum));
   return Baseline::Between(*moments, *corpus.moments);
@@ -75,6 +75,17 @@ absl::StatusOr<Baselines> Baselines::Choose(const Snapshot& snapshot, const Vers
 
 Baseline Baselines::For(std::span<const float> query, bool is_a_record) const {
   return by_query() ? Baseline::OfQuery(query, *corpus_->moments, is_a_record) : shared_;
+}
+
+absl::StatusOr<std::vector<Baseline>> Baselines::ForEach(
+    const Matrix& queries, absl::FunctionRef<bool(size_t)> is_a_record, Task& task) const {
+  const size_t cost = by_query() ? 8 * queries.cols() * queries.cols() : 1;
+  std::vector<Baseline> each(queries.rows());
+  ABSL_RETURN_IF_ERROR(
+      task.ForEachSlice(each.size(), SliceFor(cost), [&](size_t begin, size_t end) {
+        for (size_t q = begin; q < end; ++q) each[q] = For(queries[q], is_a_record(q));
+      }));
+  return each;
 }
 
 v1::Baseline Baselines::Describe(const Baseline& baseline) const {

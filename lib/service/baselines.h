@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "isotrope/v1/types.pb.h"
@@ -35,6 +36,9 @@ class Baselines {
 
   // For one transformed query, which matters only if by_query().
   Baseline For(std::span<const float> query, bool is_a_record) const;
+  absl::StatusOr<std::vector<Baseline>> ForEach(const Matrix& queries,
+                                                absl::FunctionRef<bool(size_t)> is_a_record,
+                                                Task& task) const;
   v1::Baseline Describe(const Baseline& baseline) const;
 
   // FailedPrecondition: says why there is no z.

@@ -1,5 +1,7 @@
 #include "lib/service/catalogue.h"
 
+#include <algorithm>
+
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "lib/base/errors.h"
@@ -35,6 +37,28 @@ v1::Version Catalogue::Describe(const Version& version) const {
     if (label.version() == version.number()) about.add_labels(name);
   }
   return about;
+}
+
+absl::StatusOr<std::shared_ptr<const stored::EvaluationSet>> Catalogue::FindEvaluationSet(
+    std::string_view name) const {
+  if (evaluation_sets.empty()) return NotFound("the collection has no evaluation set");
+  if (name.empty() && evaluation_sets.size() == 1) return evaluation_sets.begin()->second;
+  if (name.empty()) return Invalid("name one of the evaluation sets ", Keys(evaluation_sets));
+  if (const auto set = evaluation_sets.find(name); set != evaluation_sets.end()) return set->second;
+  return NotFound("no evaluation set ", Quoted(name), "; the sets are ", Keys(evaluation_sets));
+}
+
+bool Catalogue::JudgesAs(const Catalogue& other) const {
+  return labels.find(kLiveLabel)->second.version() ==
+             other.labels.find(kLiveLabel)->second.version() &&
+         evaluation_sets == other.evaluation_sets &&
+         threshold.goal().SerializeAsString() == other.threshold.goal().SerializeAsString();
+}
+
+const v1::VersionThreshold* Catalogue::ThresholdOf(VersionNumber number) const {
+  const auto found =
+      std::ranges::find(threshold.versions(), number, &v1::VersionThreshold::version);
+  return found != threshold.versions().end() && found->has_point() ? &*found : nullptr;
 }
 
 Recipes Catalogue::LoadedRecipes() const {

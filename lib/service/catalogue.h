@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "isotrope/store/v1/catalogue.pb.h"
 #include "isotrope/store/v1/experiment.pb.h"
+#include "isotrope/v1/evaluation_service.pb.h"
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
 #include "lib/service/recall_monitor.h"
@@ -50,12 +51,26 @@ struct Catalogue {
 
   Recipes LoadedRecipes() const;
 
+  // "" is the only set. NotFound or InvalidArgument: says what there is.
+  absl::StatusOr<std::shared_ptr<const stored::EvaluationSet>> FindEvaluationSet(
+      std::string_view name) const;
+
+  // Whether evidence gathered under `other` still stands: live, the sets and the goal are the same.
+  bool JudgesAs(const Catalogue& other) const;
+
+  // The default threshold under a version. Null where there is none.
+  const v1::VersionThreshold* ThresholdOf(VersionNumber number) const;
+
   stored::Counters counters;
   std::map<std::string, stored::Experiment, std::less<>> experiments;
   std::map<VersionNumber, std::shared_ptr<const Version>> versions;
   std::map<std::string, stored::Label, std::less<>> labels;
   std::map<std::string, std::shared_ptr<const ReferenceSet>, std::less<>> reference_sets;
   std::map<uint64_t, v1::Job> jobs;
+  std::map<uint64_t, std::shared_ptr<const v1::Report>> reports;  // By job.
+  std::map<uint64_t, std::shared_ptr<const v1::LabelMove>> moves;
+  std::map<std::string, std::shared_ptr<const stored::EvaluationSet>, std::less<>> evaluation_sets;
+  v1::DefaultThreshold threshold;  // Without a goal where there is none.
 };
 
 // Adds changes of the catalogue to a batch. They take effect when they come back in the log.
@@ -75,7 +90,14 @@ class CatalogueWriter {
   void PutReferenceSet(std::string_view name, const Matrix& vectors);
   void RemoveReferenceSet(std::string_view name);
   void PutJob(const v1::Job& job);
+  // With its report.
   void RemoveJob(uint64_t id);
+  void PutReport(uint64_t job, const v1::Report& report);
+  void PutMove(uint64_t number, const v1::LabelMove& move);
+  void RemoveMove(uint64_t number);
+  void PutEvaluationSet(const stored::EvaluationSet& set);
+  void RemoveEvaluationSet(std::string_view name);
+  void PutThreshold(const v1::DefaultThreshold& threshold);
 
  private:
   std::vector<EntryChange>& entries_;

@@ -17,6 +17,10 @@ constexpr std::string_view kVersion = "version";
 constexpr std::string_view kLabel = "label";
 constexpr std::string_view kReference = "reference";
 constexpr std::string_view kJob = "job";
+constexpr std::string_view kReport = "report";
+constexpr std::string_view kMove = "move";
+constexpr std::string_view kEvaluation = "evaluation";
+constexpr std::string_view kThreshold = "threshold";
 
 using Transforms = std::map<VersionNumber, std::shared_ptr<const Transform>>;
 
@@ -41,6 +45,12 @@ absl::StatusOr<Message> Parse(const std::string& value) {
   return message;
 }
 
+template <typename Message>
+absl::StatusOr<std::shared_ptr<const Message>> ParseShared(const std::string& value) {
+  ABSL_ASSIGN_OR_RETURN(Message message, Parse<Message>(value));
+  return std::make_shared<Message>(std::move(message));
+}
+
 absl::StatusOr<std::shared_ptr<const Transform>> ReadTransform(const std::string& value) {
   ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::Transform>(value));
   ABSL_ASSIGN_OR_RETURN(
@@ -49,7 +59,8 @@ absl::StatusOr<std::shared_ptr<const Transform>> ReadTransform(const std::string
                          .form = static_cast<Transform::Form>(entry.form()),
                          .weights = Read(entry.weights()),
                          .normalize = entry.normalize(),
-                         .fitted_lengths = {entry.shortest_length(), entry.longest_length()}}));
+                         .fitted_lengths = {entry.shortest_length(), entry.longest_length()},
+                         .query_mean = {entry.query_mean().begin(), entry.query_mean().end()}}));
   return std::make_shared<Transform>(std::move(transform));
 }
 
@@ -88,12 +99,22 @@ absl::Status Apply(const EntryChange& change, Catalogue& catalogue, Transforms& 
   }
   if (kind == kExperiment)
     return Update(catalogue.experiments, name, change, Parse<stored::Experiment>);
+  if (kind == kThreshold) {
+    ABSL_ASSIGN_OR_RETURN(catalogue.threshold,
+                          Parse<v1::DefaultThreshold>(change.value.value_or("")));
+    return absl::OkStatus();
+  }
+  if (kind == kEvaluation) {
+    return Update(catalogue.evaluation_sets, name, change, ParseShared<stored::EvaluationSet>);
+  }
   if (kind == kLabel) return Update(catalogue.labels, name, change, Parse<stored::Label>);
   if (kind == kReference) return Update(catalogue.reference_sets, name, change, ReadReferenceSet);
 
   uint64_t number = 0;
   if (absl::SimpleAtoi(name, &number)) {
     if (kind == kJob) return Update(catalogue.jobs, number, change, Parse<v1::Job>);
+    if (kind == kReport) return Update(catalogue.reports, number, change, ParseShared<v1::Report>);
+    if (kind == kMove) return Update(catalogue.moves, number, change, ParseShared<v1::LabelMove>);
     if (kind == kTransform) return Update(transforms, number, change, ReadTransform);
     if (kind == kVersion) {
       return Update(catalogue.versions, number, change,
@@ -137,6 +158,7 @@ void CatalogueWriter::PutTransform(VersionNumber number, const Transform& transf
   const Transform::Parameters& parameters = transform.parameters();
   stored::Transform entry;
   entry.mutable_mean()->Assign(parameters.mean.begin(), parameters.mean.end());
+  entry.mutable_query_mean()->Assign(parameters.query_mean.begin(), parameters.query_mean.end());
   entry.set_form(static_cast<stored::Transform::Form>(parameters.form));
   Write(parameters.weights, *entry.mutable_weights());
   entry.set_normalize(parameters.normalize);
@@ -184,6 +206,31 @@ void CatalogueWriter::PutJob(const v1::Job& job) {
   entries_.push_back({Key(kJob, job.id()), job.SerializeAsString()});
 }
 
-void CatalogueWriter::RemoveJob(uint64_t id) { entries_.push_back({Key(kJob, id)}); }
+void CatalogueWriter::RemoveJob(uint64_t id) {
+  entries_.push_back({Key(kJob, id)});
+  entries_.push_back({Key(kReport, id)});
+}
+
+void CatalogueWriter::PutReport(uint64_t job, const v1::Report& report) {
+  entries_.push_back({Key(kReport, job), report.SerializeAsString()});
+}
+
+void CatalogueWriter::PutMove(uint64_t number, const v1::LabelMove& move) {
+  entries_.push_back({Key(kMove, number), move.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveMove(uint64_t number) { entries_.push_back({Key(kMove, number)}); }
+
+void CatalogueWriter::PutEvaluationSet(const stored::EvaluationSet& set) {
+  entries_.push_back({Key(kEvaluation, set.summary().name()), set.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveEvaluationSet(std::string_view name) {
+  entries_.push_back({Key(kEvaluation, name)});
+}
+
+void CatalogueWriter::PutThreshold(const v1::DefaultThreshold& threshold) {
+  entries_.push_back({std::string(kThreshold), threshold.SerializeAsString()});
+}
 
 }  // namespace isotrope

@@ -25,6 +25,10 @@ inline constexpr size_t kHits = 1 << 22;   // Queries times k.
 inline constexpr size_t kSampledRecords = 32768;
 inline constexpr size_t kBins = 1000;
 
+inline constexpr size_t kEvaluationK = 1000;
+inline constexpr size_t kVariants = 64;  // In one evaluation, or candidates given to one tuning.
+inline constexpr size_t kEvaluationSets = 16;  // For each collection.
+
 inline constexpr size_t kCollections = 4096;
 inline constexpr size_t kVersions = 256;  // This and those below are for each collection.
 inline constexpr size_t kLabels = 256;

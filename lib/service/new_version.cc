@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "lib/base/errors.h"
+#include "lib/eval/lessons.h"
 #include "lib/service/baselines.h"
+#include "lib/service/calibration.h"
 #include "lib/service/indexing.h"
 #include "lib/service/jobs.h"
 #include "lib/service/limits.h"
@@ -24,16 +26,38 @@ absl::Status CheckLengths(const Snapshot& snapshot, const Transform& transform) 
   return About(transform.CheckLength(*median), "a typical record of this collection");
 }
 
-// Fills in the statistics before and after, which also readies them for the first search.
-absl::Status Measure(const Snapshot& snapshot, const StagedIndexes& staged, v1::FitReport& report,
-                     Task& task) {
-  task.Begin("measuring pairs");
-  Snapshot preview{snapshot.info, snapshot.revision, snapshot.catalogue};
+// The snapshot as it will be with the staged version, which has no number yet. Reference sets
+// remember their moments by that number, so the preview has its own.
+SnapshotPtr Preview(const Snapshot& snapshot, const StagedIndexes& staged) {
+  auto catalogue = std::make_shared<Catalogue>(*snapshot.catalogue);
+  for (auto& [name, set] : catalogue->reference_sets)
+    set = std::make_shared<ReferenceSet>(set->vectors);
+  auto preview = std::make_shared<Snapshot>(snapshot.info, snapshot.revision, std::move(catalogue));
   for (size_t i = 0; i < snapshot.shards.size(); ++i) {
-    preview.shards.push_back(snapshot.shards[i].With(staged.version, staged.by_shard[i]));
+    preview->shards.push_back(snapshot.shards[i].With(staged.version, staged.by_shard[i]));
   }
+  return preview;
+}
+
+// The version's own z for the default threshold, if there is one. Missing the goal is only a
+// warning here: the gate refuses it.
+std::optional<v1::VersionThreshold> ThresholdFor(const Snapshot& preview, Draft& draft,
+                                                 Task& task) {
+  if (!preview.catalogue->threshold.has_goal()) return std::nullopt;
+  task.Begin("calibrating");
+  const auto threshold = WorkOutThreshold(preview, {draft.about, {draft.transform}},
+                                          preview.catalogue->threshold.goal(), task);
+  if (threshold.ok() && threshold->has_point()) return *threshold;
+  draft.about.mutable_report()->add_warnings("It cannot reach the default threshold's goal.");
+  return std::nullopt;
+}
+
+// Fills in the statistics before and after, which also readies them for the first search.
+absl::Status Measure(const Snapshot& snapshot, const Snapshot& preview, VersionNumber staged,
+                     v1::FitReport& report, Task& task) {
+  task.Begin("measuring pairs");
   ABSL_ASSIGN_OR_RETURN(const auto before, snapshot.StoredMoments(Scaling::kUnitLength, task));
-  ABSL_ASSIGN_OR_RETURN(const auto after, preview.CorpusUnder(staged.version, task));
+  ABSL_ASSIGN_OR_RETURN(const auto after, preview.CorpusUnder(staged, task));
   *report.mutable_before() = ToProto(Baseline::Within(*before), v1::BASELINE_KIND_CORPUS);
   *report.mutable_after() = ToProto(after->baseline, v1::BASELINE_KIND_CORPUS);
 
@@ -53,46 +77,56 @@ absl::Status Measure(const Snapshot& snapshot, const StagedIndexes& staged, v1::
 
 }  // namespace
 
-absl::StatusOr<Draft> FitDraft(const Snapshot& source, const Spec& spec, size_t sample,
-                               uint64_t seed, Task& task) {
+absl::StatusOr<Fitter> FitterOn(const FitRows& rows, Scaling scaling, Task& task) {
+  task.Begin("summing");
+  const Snapshot& source = rows.source;
+  if (rows.sample == 0 || rows.sample >= source.count()) {
+    ABSL_ASSIGN_OR_RETURN(auto moments, source.StoredMoments(scaling, task));
+    return Fitter(std::move(moments), LengthRange::Of(source.AllVectors()));
+  }
+  const std::vector<VectorRef> vectors = VectorsOf(source.Sample(rows.sample, rows.seed));
+  ABSL_ASSIGN_OR_RETURN(Moments moments, MomentsOf(vectors, source.info->dimension, scaling, task));
+  return Fitter(std::make_shared<Moments>(std::move(moments)), LengthRange::Of(vectors));
+}
+
+absl::StatusOr<Draft> FitDraft(const FitRows& rows, const Spec& spec, const eval::Testbed& labelled,
+                               Task& task, Fitter* fitter) {
   Draft draft;
   v1::FitReport& report = *draft.about.mutable_report();
   if (spec.kind == TransformKind::kRaw) {
-    draft.transform = std::make_shared<Transform>(Transform::Identity(source.info->dimension));
+    draft.transform = std::make_shared<Transform>(Transform::Identity(rows.source.info->dimension));
     draft.about.set_spec(spec.ToString());
     report.set_condition_number(1);
     return draft;
   }
 
-  task.Begin("summing");
-  const bool whole = sample == 0 || sample >= source.count();
-  const std::vector<VectorRef> vectors =
-      whole ? source.AllVectors() : VectorsOf(source.Sample(sample, seed));
-  std::shared_ptr<const Moments> moments;
-  if (whole) {
-    ABSL_ASSIGN_OR_RETURN(moments, source.StoredMoments(ScalingFor(spec), task));
-  } else {
-    ABSL_ASSIGN_OR_RETURN(Moments sum,
-                          MomentsOf(vectors, source.info->dimension, ScalingFor(spec), task));
-    moments = std::make_shared<Moments>(std::move(sum));
+  std::optional<Fitter> own;
+  if (fitter == nullptr) {
+    ABSL_ASSIGN_OR_RETURN(own, FitterOn(rows, ScalingFor(spec), task));
+    fitter = &*own;
+  }
+  if (spec.needs_labels()) {
+    ABSL_ASSIGN_OR_RETURN(Lessons lessons,
+                          eval::Learn(labelled.Choosing(), ScalingFor(spec), task));
+    fitter->Teach(std::move(lessons));
+    report.set_saw_labels(true);
   }
   task.Begin("decomposing");
-  ABSL_ASSIGN_OR_RETURN(const Spectrum spectrum, SpectrumFor(spec, *moments));
-  ABSL_ASSIGN_OR_RETURN(FittedTransform fitted, Fit(spec, spectrum, LengthRange::Of(vectors)));
+  ABSL_ASSIGN_OR_RETURN(Fitted fitted, fitter->Fit(spec));
 
   draft.transform = std::make_shared<Transform>(std::move(fitted.transform));
   draft.about.set_spec(fitted.spec.ToString());
-  report.set_rows(spectrum.rows);
-  report.set_source_collection(source.info->name);
-  report.set_seed(seed);
+  report.set_rows(fitted.spectrum->rows);
+  report.set_source_collection(rows.source.info->name);
+  report.set_seed(rows.seed);
   report.set_shrinkage(fitted.spec.regularisation.shrinkage.value_or(0));
   report.set_condition_number(fitted.condition_number);
-  report.set_rank(spectrum.rank);
+  report.set_rank(fitted.spectrum->rank);
   return draft;
 }
 
 absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job, absl::Time started,
-                        Task& task) {
+                        Task& task, std::optional<Collection::Decision> also) {
   const auto layout = collection.HoldLayout();
   const SnapshotPtr snapshot = collection.Current();
   v1::Version& about = draft.about;
@@ -103,7 +137,9 @@ absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job,
                  about.plan().measured_recall(), ", below the target of ",
                  about.index().recall_target(), "; lower the target or choose another index");
   }
-  ABSL_RETURN_IF_ERROR(Measure(*snapshot, staged, *about.mutable_report(), task));
+  const SnapshotPtr preview = Preview(*snapshot, staged);
+  ABSL_RETURN_IF_ERROR(Measure(*snapshot, *preview, staged.version, *about.mutable_report(), task));
+  std::optional<v1::VersionThreshold> threshold = ThresholdFor(*preview, draft, task);
 
   task.Begin("publishing");
   const auto publish = [&](const Snapshot& now, Batch& batch) -> absl::Status {
@@ -125,7 +161,11 @@ absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job,
     writer.PutTransform(staged.version, *draft.transform);
     writer.PutVersion(about, *staged.by_shard.front().recipe().plan);
     writer.PutJob(ended);
-    return absl::OkStatus();
+    if (threshold && now.catalogue->JudgesAs(*snapshot->catalogue)) {
+      threshold->set_version(staged.version);
+      writer.PutThreshold(WithThreshold(now.catalogue->threshold, *threshold));
+    }
+    return also ? (*also)(now, batch) : absl::OkStatus();
   };
   return collection.Change(publish, &staged).status();
 }

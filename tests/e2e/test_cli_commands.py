@@ -138,7 +138,7 @@ def test_a_version_from_fit_to_deletion(cli, name):
     assert (fitted["version"], fitted["rows"], fitted["seed"]) == (2, 300, 5)
     cli("label", name, "canary", 2)
     assert versions("labels") == {1: ["live"], 2: ["canary"]}
-    assert cli("promote", name, "canary") == f"{name}: live is now version 2 (was 1).\n"
+    assert cli("promote", name, "canary").startswith(f"{name}: live is now version 2 (was 1).\n")
     assert cli.json("search", name, "--id", 0)[0]["version"] == 2
     assert fitted["spec"] in cli("show-version", name, "live")
     assert cli.json("rollback", name)[0]["version"] == 1

@@ -5,7 +5,9 @@
 
 namespace isotrope::cli {
 
+void AddCalibrationCommands(CommandLine& commands);
 void AddCollectionCommands(CommandLine& commands);
+void AddEvaluationCommands(CommandLine& commands);
 void AddExperimentCommands(CommandLine& commands);
 void AddFitCommands(CommandLine& commands);
 void AddJobCommands(CommandLine& commands);

@@ -40,9 +40,10 @@ struct VersionJob {
 struct Fit : VersionJob<v1::FitRequest> {
   explicit Fit(CLI::App& app) {
     AddCollection(app, request);
-    AddArgument(app, "SPEC", *request.mutable_spec(),
-                "raw, center, standardize, abtt:k=K, zca or pca:dims=N. Options such as power, "
-                "shrinkage, ridge, floor and normalize follow a colon, with commas between them");
+    AddArgument(
+        app, "SPEC", *request.mutable_spec(),
+        "raw, center, standardize, abtt:k=K, zca, pca:dims=N or within. Options such as power, "
+        "shrinkage, ridge, floor and normalize follow a colon, with commas between them");
     AddField(app, "--sample", request, &v1::FitRequest::set_sample,
              "Fit on N random records instead of all")
         ->type_name("N");
@@ -51,6 +52,9 @@ struct Fit : VersionJob<v1::FitRequest> {
     app.add_option("--from", *request.mutable_source_collection(),
                    "Fit on this collection's records instead")
         ->type_name("COLLECTION");
+    app.add_option("--set", *request.mutable_evaluation_set(),
+                   "The evaluation set that within and query_mean learn from")
+        ->type_name("NAME");
     AddJobOptions(app);
   }
 

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "absl/strings/str_cat.h"
+#include "client/cli/commands/evidence.h"
 #include "client/cli/commands/reports.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cpp/jobs.h"
@@ -12,6 +13,8 @@ namespace isotrope::cli {
 namespace {
 
 std::atomic<bool> interrupted = false;
+
+}  // namespace
 
 absl::StatusOr<v1::Job> WaitWithProgress(Client& client, const std::string& collection,
                                          uint64_t id) {
@@ -27,7 +30,14 @@ absl::StatusOr<v1::Job> WaitWithProgress(Client& client, const std::string& coll
   });
 }
 
-}  // namespace
+absl::StatusOr<v1::Report> ReportOf(Client& client, const std::string& collection,
+                                    const v1::Job& job) {
+  v1::GetReportRequest request;
+  request.set_collection(collection);
+  request.set_job(job.id());
+  ABSL_ASSIGN_OR_RETURN(auto response, client.Call(request));
+  return std::move(*response.mutable_report());
+}
 
 void CancelJobOnInterrupt() {
   std::signal(SIGINT, [](int) {
@@ -38,6 +48,10 @@ void CancelJobOnInterrupt() {
 
 absl::Status FollowJob(Session& session, const std::string& collection, uint64_t id) {
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, WaitWithProgress(session.client, collection, id));
+  if (job.reported()) {
+    ABSL_ASSIGN_OR_RETURN(const v1::Report report, ReportOf(session.client, collection, job));
+    return PrintReport(session, report, job.version());
+  }
   v1::DescribeVersionRequest request;
   request.set_collection(collection);
   request.set_version(absl::StrCat(job.version()));

@@ -10,7 +10,14 @@ namespace isotrope::cli {
 // From now on Ctrl-C makes FollowJob cancel its job. A second Ctrl-C ends the program at once.
 void CancelJobOnInterrupt();
 
-// Shows a job's progress until it ends, and then the version that it made.
+// Shows a job's progress until it succeeds.
+absl::StatusOr<v1::Job> WaitWithProgress(Client& client, const std::string& collection,
+                                         uint64_t id);
+
+absl::StatusOr<v1::Report> ReportOf(Client& client, const std::string& collection,
+                                    const v1::Job& job);
+
+// Shows a job's progress until it ends, and then its report or the version that it made.
 absl::Status FollowJob(Session& session, const std::string& collection, uint64_t id);
 
 }  // namespace isotrope::cli

@@ -16,7 +16,7 @@ std::string DescribeOutcome(const v1::Job& job) {
     case v1::JOB_STATE_RUNNING:
       return absl::StrCat(job.stage(), " ", Fixed(100 * job.progress(), 0), "%");
     case v1::JOB_STATE_SUCCEEDED:
-      return absl::StrCat("version ", job.version());
+      return job.version() == 0 ? "report" : absl::StrCat("version ", job.version());
     default:
       return job.error();
   }
@@ -71,7 +71,7 @@ struct Cancel {
 }  // namespace
 
 void AddJobCommands(CommandLine& commands) {
-  commands.Add<Jobs>("jobs", "List recent fits and imports", {"docs"});
+  commands.Add<Jobs>("jobs", "List recent fits, imports and evaluations", {"docs"});
   commands.Add<Wait>("wait", "Follow a job until it ends; Ctrl-C leaves it running", {"docs 3"});
   commands.Add<Cancel>("cancel", "Stop a job", {"docs 3"});
 }

@@ -1,21 +1,15 @@
+#include "client/cli/commands/labels.h"
+
+#include <cstdlib>
+
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/evidence.h"
+#include "client/cli/commands/reports.h"
 
 namespace isotrope::cli {
 namespace {
-
-absl::Status MoveLabel(Session& session, const auto& request) {
-  ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
-  const v1::LabelMove& move = response.move();
-  const uint32_t previous = move.previous_version();
-  const bool moved = previous != move.version();
-  return session.Print(
-      JsonLine(move).Add("revision", response.revision()),
-      absl::StrCat(request.collection(), ": ", move.label(), moved ? " is now" : " is already",
-                   " version ", move.version(),
-                   moved && previous != 0 ? absl::StrCat(" (was ", previous, ")") : "", ".\n"));
-}
 
 void AddLabelName(CLI::App& app, auto& request) {
   AddArgument(app, "LABEL", *request.mutable_label(), "A name that starts with a letter");
@@ -27,6 +21,11 @@ struct Promote {
   explicit Promote(CLI::App& app) {
     AddCollection(app, request);
     AddVersionArgument(app, request);
+    app.add_flag_callback(
+        "--force", [this] { request.set_force(true); }, "Promote it even if the gate refuses");
+    app.add_flag_callback(
+        "--require-pass", [this] { request.set_require_pass(true); },
+        "Refuse an inconclusive or unevaluated version too, as scripts should");
   }
 
   absl::Status Run(Session& session) const { return MoveLabel(session, request); }
@@ -58,6 +57,7 @@ struct Unlabel {
   explicit Unlabel(CLI::App& app) {
     AddCollection(app, request);
     AddLabelName(app, request);
+    request.set_caller(Caller());
   }
 
   absl::Status Run(Session& session) const {
@@ -67,14 +67,62 @@ struct Unlabel {
   }
 };
 
+std::string DescribeGrounds(const v1::LabelMove& move) {
+  if (move.rollback()) return "rollback";
+  return absl::StrCat(ShortEnumName("Verdict", v1::Verdict_Name(move.verdict())),
+                      move.forced() ? ", forced" : "");
+}
+
+struct History {
+  v1::ListLabelMovesRequest request;
+
+  explicit History(CLI::App& app) { AddCollection(app, request); }
+
+  absl::Status Run(Session& session) const {
+    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
+    Table table({{"TIME"},
+                 {"LABEL"},
+                 {"FROM", Align::kRight},
+                 {"TO", Align::kRight},
+                 {"CALLER"},
+                 {"GROUNDS"}});
+    const auto number = [](uint32_t version) { return version == 0 ? "-" : absl::StrCat(version); };
+    for (const v1::LabelMove& move : response.moves()) {
+      table.Add({DescribeTime(move.time()), move.label(), number(move.previous_version()),
+                 number(move.version()), move.caller(), DescribeGrounds(move)});
+    }
+    return session.PrintList(response.moves(), AsIs, table, "No label has moved.");
+  }
+};
+
 }  // namespace
 
+std::string Caller() {
+  for (const char* variable : {"ISOTROPE_CALLER", "USER"}) {
+    if (const char* name = std::getenv(variable)) return Printable(name);
+  }
+  return "";
+}
+
+absl::Status PrintMove(const Session& session, const std::string& collection,
+                       const v1::LabelMove& move, uint64_t revision) {
+  const uint32_t previous = move.previous_version();
+  const bool moved = previous != move.version();
+  return session.Print(
+      JsonLine(move).Add("revision", revision),
+      absl::StrCat(collection, ": ", move.label(), moved ? " is now" : " is already", " version ",
+                   move.version(),
+                   moved && previous != 0 ? absl::StrCat(" (was ", previous, ")") : "", ".\n",
+                   moved ? DescribeGate(move) : ""));
+}
+
 void AddLabelCommands(CommandLine& commands) {
-  commands.Add<Promote>("promote", "Serve a version: point the label `live` at it",
-                        {"docs 2", "docs canary"});
+  commands.Add<Promote>("promote", "Serve a version, unless it fails on an evaluation set",
+                        {"docs 2", "docs canary --require-pass", "docs 3 --force"});
   commands.Add<Rollback>("rollback", "Undo the last promotion", {"docs"});
   commands.Add<Label>("label", "Point a label at a version", {"docs canary 3"});
   commands.Add<Unlabel>("unlabel", "Remove a label", {"docs canary"});
+  commands.Add<History>("history", "List the moves of labels, with their evidence", {"docs"});
 }
 
 }  // namespace isotrope::cli

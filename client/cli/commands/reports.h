@@ -5,6 +5,7 @@
 
 #include "client/cli/output/json_line.h"
 #include "client/cli/output/table.h"
+#include "client/cli/output/text.h"
 #include "isotrope/v1/statistics_service.pb.h"
 #include "isotrope/v1/version_service.pb.h"
 
@@ -15,6 +16,12 @@ std::string DescribeTime(const google::protobuf::Timestamp& time);
 
 // A z, or a dash where there is none.
 std::string DescribeZ(bool has_z, double z);
+
+// "corpus", "query" or a reference set's name, of a Baseline or a BaselineChoice.
+std::string BaselineName(const auto& baseline) {
+  if (!baseline.reference_set().empty()) return baseline.reference_set();
+  return ShortEnumName("BaselineKind", v1::BaselineKind_Name(baseline.kind()));
+}
 
 // Adds the rows that say what z is measured against.
 void AddBaselineRows(const v1::Baseline& baseline, Table& table);

@@ -11,7 +11,11 @@ constexpr size_t kTextWidth = 60;
 
 std::string DescribeHits(const v1::SearchResult& result) {
   if (result.out_of_reach()) return DescribeOutOfReach(result.baseline());
-  if (result.hits().empty()) return "No hits.\n";
+  if (result.hits().empty()) {
+    return result.has_min_z()
+               ? absl::StrCat("No hits.\nNone reaches z = ", Fixed(result.min_z(), 2), ".\n")
+               : "No hits.\n";
+  }
   Table table({{"#", Align::kRight},
                {"ID"},
                {"Z", Align::kRight},
@@ -28,14 +32,11 @@ std::string DescribeHits(const v1::SearchResult& result) {
 std::string DescribeAnswer(const v1::Record& query, uint32_t version,
                            const v1::SearchResult& result) {
   const v1::Baseline& baseline = result.baseline();
-  const std::string against =
-      baseline.reference_set().empty()
-          ? ShortEnumName("BaselineKind", v1::BaselineKind_Name(baseline.kind()))
-          : baseline.reference_set();
   return absl::StrCat(
       "Query ", Printable(query.id()), query.text().empty() ? "" : ": ",
-      Printable(query.text(), kTextWidth), "  (version ", version, ", ", against, " baseline ",
-      Fixed(baseline.mean()), " ± ", Fixed(baseline.stddev()), ")\n", DescribeHits(result),
+      Printable(query.text(), kTextWidth), "  (version ", version, ", ", BaselineName(baseline),
+      " baseline ", Fixed(baseline.mean()), " ± ", Fixed(baseline.stddev()), ")\n",
+      DescribeHits(result),
       result.reply_id().empty() ? "" : absl::StrCat("Reply ", result.reply_id(), "\n"));
 }
 
@@ -63,6 +64,9 @@ struct SearchRecords {
         ->type_name("C");
     app.add_flag_callback(
         "--exact", [this] { request.set_exact(true); }, "Compare with every record");
+    app.add_flag_callback(
+        "--no-threshold", [this] { request.set_no_default_threshold(true); },
+        "Ignore the collection's default threshold");
     AddVersionOption(app, request);
     AddBaseline(app, *request.mutable_baseline());
     AddEncoder(app, request);

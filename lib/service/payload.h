@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 
-namespace isotrope::api {
+namespace isotrope {
 
 // Accepts "" for no payload. InvalidArgument: not a JSON object, or nested too deeply.
 absl::Status CheckPayload(std::string_view payload);
@@ -15,4 +15,7 @@ absl::Status CheckPayload(std::string_view payload);
 // The value of a top-level field, as compact JSON. Absent if it is missing or null.
 std::optional<std::string> PayloadField(std::string_view payload, std::string_view field);
 
-}  // namespace isotrope::api
+// The same, but a string is without its quotes, so that 7 and "7" are one name.
+std::optional<std::string> PayloadName(std::string_view payload, std::string_view field);
+
+}  // namespace isotrope

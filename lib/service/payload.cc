@@ -1,14 +1,14 @@
-#include "lib/api/payload.h"
+#include "lib/service/payload.h"
 
 #include "lib/base/errors.h"
 #include "lib/service/limits.h"
 #include "simdjson.h"
 
-namespace isotrope::api {
+namespace isotrope {
 namespace {
 
 // The result is valid until this thread's next call.
-simdjson::simdjson_result<simdjson::dom::element> Parse(std::string_view payload) {
+simdjson::simdjson_result<simdjson::dom::element> ParsePayload(std::string_view payload) {
   thread_local simdjson::dom::parser parser = [] {
     simdjson::dom::parser shallow;
     std::ignore = shallow.allocate(1024, limits::kPayloadDepth + 1);
@@ -17,11 +17,20 @@ simdjson::simdjson_result<simdjson::dom::element> Parse(std::string_view payload
   return parser.parse(payload.data(), payload.size());
 }
 
+std::optional<simdjson::dom::element> FieldOf(std::string_view payload, std::string_view field) {
+  simdjson::dom::element value;
+  if (payload.empty() || ParsePayload(payload)[field].get(value) != simdjson::SUCCESS ||
+      value.is_null()) {
+    return std::nullopt;
+  }
+  return value;
+}
+
 }  // namespace
 
 absl::Status CheckPayload(std::string_view payload) {
   if (payload.empty()) return absl::OkStatus();
-  const auto parsed = Parse(payload);
+  const auto parsed = ParsePayload(payload);
   if (parsed.error() == simdjson::DEPTH_ERROR) {
     return Invalid("its payload is nested deeper than the limit of ", limits::kPayloadDepth);
   }
@@ -32,11 +41,16 @@ absl::Status CheckPayload(std::string_view payload) {
 }
 
 std::optional<std::string> PayloadField(std::string_view payload, std::string_view field) {
-  simdjson::dom::element value;
-  if (payload.empty() || Parse(payload)[field].get(value) != simdjson::SUCCESS || value.is_null()) {
-    return std::nullopt;
-  }
-  return simdjson::minify(value);
+  const auto value = FieldOf(payload, field);
+  if (!value) return std::nullopt;
+  return simdjson::minify(*value);
 }
 
-}  // namespace isotrope::api
+std::optional<std::string> PayloadName(std::string_view payload, std::string_view field) {
+  const auto value = FieldOf(payload, field);
+  if (!value) return std::nullopt;
+  if (value->is_string()) return std::string(value->get_string().value_unsafe());
+  return simdjson::minify(*value);
+}
+
+}  // namespace isotrope

@@ -1,0 +1,192 @@
+#include <filesystem>
+#include <fstream>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/commands/arguments.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/evidence.h"
+#include "client/cli/commands/follow_job.h"
+#include "client/cli/commands/label_options.h"
+#include "client/cli/commands/labels.h"
+#include "client/cli/output/exports.h"
+
+namespace isotrope::cli {
+namespace {
+
+// An option that may be repeated, and is seen in the order of the command line.
+void AddRepeated(CLI::App& app, const std::string& name, const std::string& type,
+                 const std::function<void(const std::string&)>& add, const std::string& help) {
+  app.add_option_function<std::string>(name, add, help)->type_name(type)->trigger_on_parse();
+}
+
+absl::StatusOr<v1::Job> RunStudy(Session& session, const StudyOptions& options, auto request) {
+  ABSL_RETURN_IF_ERROR(options.Read(*request.mutable_study()));
+  const std::string collection = request.collection();
+  CancelJobOnInterrupt();
+  ABSL_ASSIGN_OR_RETURN(const auto started, session.client.Call(std::move(request)));
+  return WaitWithProgress(session.client, collection, started.job().id());
+}
+
+absl::Status WriteRuns(const v1::Report& report, const std::filesystem::path& folder) {
+  std::vector<std::pair<std::string, std::string>> runs;
+  for (const v1::VariantReport& variant : report.variants()) {
+    const std::string tag =
+        absl::StrCat(runs.size() + 1, "-", variant.spec().substr(0, variant.spec().find(':')));
+    ABSL_ASSIGN_OR_RETURN(std::string run, ToTrecRun(variant, tag));
+    runs.emplace_back(folder / (tag + ".run"), std::move(run));
+  }
+  std::error_code reported_by_the_write;
+  std::filesystem::create_directories(folder, reported_by_the_write);
+  for (const auto& [path, run] : runs) {
+    if (!(std::ofstream(path) << run << std::flush)) return absl::ErrnoToStatus(errno, path);
+  }
+  return absl::OkStatus();
+}
+
+struct Evaluate {
+  v1::EvaluateRequest request;
+  StudyOptions study;
+  bool csv = false;
+  bool per_query = false;
+  std::string trec_folder;
+
+  explicit Evaluate(CLI::App& app) : study(app, *request.mutable_study()) {
+    AddCollection(app, request);
+    AddRepeated(
+        app, "--version", "V", [this](auto& name) { request.add_variants()->set_version(name); },
+        "A version to score; may be repeated. By default live and the other loaded ones");
+    AddRepeated(
+        app, "--spec", "SPEC", [this](auto& spec) { request.add_variants()->set_spec(spec); },
+        "A spec to fit and score; may be repeated. All are compared with the first");
+    app.add_flag_callback(
+        "--all-queries", [this] { request.set_all_queries(true); },
+        "Use both halves, even for a variant that has learned from labels");
+    app.add_flag("--csv", csv, "Print CSV");
+    app.add_flag("--per-query", per_query, "Give each query's figures, in CSV or JSON");
+    app.add_option("--trec", trec_folder, "Write a TREC run file for each variant")
+        ->type_name("DIR");
+  }
+
+  absl::Status Run(Session& session) {
+    if (csv && session.json) return absl::InvalidArgumentError("give --csv or --json, not both");
+    if (per_query && !csv && !session.json) {
+      return absl::InvalidArgumentError("--per-query needs --csv or --json");
+    }
+    request.set_with_queries(per_query || !trec_folder.empty());
+    ABSL_ASSIGN_OR_RETURN(const v1::Job job, RunStudy(session, study, request));
+    ABSL_ASSIGN_OR_RETURN(v1::Report report, ReportOf(session.client, request.collection(), job));
+    if (!trec_folder.empty()) {
+      ABSL_RETURN_IF_ERROR(WriteRuns(report, trec_folder));
+    }
+    if (csv) return Session::Write(ToCsv(report, per_query));
+    for (v1::VariantReport& variant : *report.mutable_variants()) {
+      if (!per_query) variant.clear_per_query();
+    }
+    return PrintReport(session, report, job.version());
+  }
+};
+
+struct Tune {
+  v1::TuneRequest request;
+  StudyOptions study;
+  bool promote = false;
+
+  explicit Tune(CLI::App& app) : study(app, *request.mutable_study()) {
+    AddCollection(app, request);
+    AddRepeated(
+        app, "--spec", "SPEC", [this](auto& spec) { request.add_specs(spec); },
+        "Try this instead of the built-in candidates; may be repeated");
+    AddField(app, "--max-loss", request, &v1::TuneRequest::set_max_loss,
+             "Find the fewest dimensions that lose no more than this against raw")
+        ->type_name("LOSS");
+    app.add_flag_callback(
+        "--exhaustive", [this] { request.set_exhaustive(true); },
+        "Score every candidate exactly, even one that cannot win");
+    auto* dry_run = app.add_flag_callback(
+        "--dry-run", [this] { request.set_dry_run(true); }, "Make no version");
+    app.add_flag("--promote", promote, "Serve a new version, if it passes the gate")
+        ->excludes(dry_run);
+  }
+
+  absl::Status Run(Session& session) const {
+    ABSL_ASSIGN_OR_RETURN(const v1::Job job, RunStudy(session, study, request));
+    ABSL_ASSIGN_OR_RETURN(const auto report, ReportOf(session.client, request.collection(), job));
+    ABSL_RETURN_IF_ERROR(PrintReport(session, report, job.version()));
+    if (!promote || report.tuning().spec() == "raw") return absl::OkStatus();
+    v1::PromoteRequest promotion;
+    promotion.set_collection(request.collection());
+    promotion.set_version(absl::StrCat(job.version()));
+    promotion.set_require_pass(true);
+    return MoveLabel(session, promotion);
+  }
+};
+
+struct PutSet {
+  v1::PutEvaluationSetRequest request;
+  LabelOptions labels;
+
+  explicit PutSet(CLI::App& app) : labels(app) {
+    AddCollection(app, request);
+    AddArgument(app, "NAME", *request.mutable_name(), "The set's name");
+    AddMeasure(app, *request.mutable_labels()->mutable_measure());
+  }
+
+  absl::Status Run(Session& session) {
+    ABSL_RETURN_IF_ERROR(labels.Read(*request.mutable_labels()));
+    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(std::move(request)));
+    return session.Print(JsonLine(response.set()).Add("revision", response.revision()),
+                         DescribeSet(response.set()));
+  }
+};
+
+struct Sets {
+  v1::ListEvaluationSetsRequest request;
+
+  explicit Sets(CLI::App& app) { AddCollection(app, request); }
+
+  absl::Status Run(Session& session) const {
+    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
+    Table table({{"NAME"},
+                 {"QUERIES", Align::kRight},
+                 {"UNANSWERABLE", Align::kRight},
+                 {"PAIRS", Align::kRight}});
+    for (const v1::SetSummary& set : response.sets()) {
+      table.Add(
+          {set.name(), Grouped(set.queries()), Grouped(set.unanswerable()), Grouped(set.pairs())});
+    }
+    return session.PrintList(response.sets(), AsIs, table, "No evaluation sets.");
+  }
+};
+
+struct DeleteSet {
+  v1::DeleteEvaluationSetRequest request;
+
+  explicit DeleteSet(CLI::App& app) {
+    AddCollection(app, request);
+    AddArgument(app, "NAME", *request.mutable_name(), "The set's name");
+  }
+
+  absl::Status Run(Session& session) const {
+    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
+    return session.Print(JsonLine(response), absl::StrCat("Deleted set ", request.name(), ".\n"));
+  }
+};
+
+}  // namespace
+
+void AddEvaluationCommands(CommandLine& commands) {
+  commands.Add<Evaluate>("eval", "Score versions or specs on labelled queries, and compare them",
+                         {"docs --label-field topic", "docs --queries q.jsonl --qrels qrels.tsv",
+                          "docs --version live --spec zca --spec abtt:k=3 --trec runs"});
+  commands.Add<Tune>(
+      "tune", "Find the best transform for labelled queries, or keep raw",
+      {"docs --label-field topic", "docs --queries q.jsonl --qrels qrels.tsv --promote",
+       "docs --max-loss 0.01"});
+  commands.Add<PutSet>("put-set", "Store labelled queries, which then gate promotions",
+                       {"docs dev --queries q.npy --query-ids ids.txt --qrels qrels.txt",
+                        "docs sts --pairs pairs.tsv"});
+  commands.Add<Sets>("sets", "List the evaluation sets", {"docs"});
+  commands.Add<DeleteSet>("delete-set", "Remove an evaluation set", {"docs dev"});
+}
+
+}  // namespace isotrope::cli

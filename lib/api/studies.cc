@@ -1,0 +1,151 @@
+// The jobs that judge transforms: Evaluate and Tune.
+
+#include <utility>
+
+#include "lib/api/access.h"
+#include "lib/api/checks.h"
+#include "lib/api/evaluation.h"
+#include "lib/api/evaluation_sets.h"
+#include "lib/service/indexing.h"
+#include "lib/service/limits.h"
+#include "lib/service/study.h"
+
+namespace isotrope::api {
+namespace {
+
+constexpr double kDefaultConfidence = 0.95;
+
+absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked) {
+  Study study{.snapshot = snapshot,
+              .confidence = asked.has_confidence() ? asked.confidence() : kDefaultConfidence};
+  ABSL_RETURN_IF_ERROR(CheckBetween("confidence", study.confidence, 0.5, 0.9999));
+  ABSL_RETURN_IF_ERROR(CheckMeasure(asked.measure()));
+  std::shared_ptr<stored::EvaluationSet> given;
+  if (asked.has_labels()) {
+    std::string name = asked.set();
+    if (name.empty() && snapshot->catalogue->evaluation_sets.empty()) name = "default";
+    study.store_set = !name.empty();
+    if (study.store_set) {
+      ABSL_RETURN_IF_ERROR(CheckName("evaluation set", name));
+    }
+    study.set = given = std::make_shared<stored::EvaluationSet>();
+    ABSL_ASSIGN_OR_RETURN(*given, CheckLabels(*snapshot->info, name, asked.labels()));
+    given->mutable_labels()->mutable_measure()->MergeFrom(asked.measure());
+  } else {
+    ABSL_ASSIGN_OR_RETURN(study.set, snapshot->catalogue->FindEvaluationSet(asked.set()));
+  }
+  ABSL_ASSIGN_OR_RETURN(study.matched, MatchedSet::Of(*snapshot, *study.set));
+  ABSL_ASSIGN_OR_RETURN(study.measure, study.matched.Resolve(asked.measure()));
+  if (given != nullptr) *given->mutable_summary() = study.matched.summary;
+  return study;
+}
+
+absl::StatusOr<std::vector<Variant>> VariantsOf(const v1::EvaluateRequest& request,
+                                                const Snapshot& snapshot) {
+  ABSL_RETURN_IF_ERROR(
+      CheckRange("the number of variants", request.variants_size(), 0, limits::kVariants));
+  const Catalogue& catalogue = *snapshot.catalogue;
+  std::vector<Variant> variants;
+  for (const v1::Variant& variant : request.variants()) {
+    if (variant.has_spec()) {
+      ABSL_ASSIGN_OR_RETURN(variants.emplace_back(),
+                            Spec::Parse(variant.spec(), snapshot.info->dimension));
+    } else {
+      ABSL_ASSIGN_OR_RETURN(variants.emplace_back(), catalogue.Resolve(variant.version()));
+    }
+  }
+  if (!variants.empty()) return variants;
+  ABSL_ASSIGN_OR_RETURN(const Version* live, catalogue.Resolve(kLiveLabel));
+  variants.emplace_back(live);
+  for (const auto& [number, version] : catalogue.versions) {
+    if (version.get() != live && version->about.loaded()) variants.emplace_back(version.get());
+  }
+  return variants;
+}
+
+// Commits a study's job with its report, its set if that is new, and the draft if there is one.
+absl::Status Conclude(Collection& collection, const Study& study, v1::Job job, Tuned result,
+                      absl::Time started, Task& task) {
+  job.set_reported(true);
+  const auto record = [&](const Snapshot& now, Batch& batch) {
+    CatalogueWriter(batch).PutReport(job.id(), result.report);
+    return study.store_set ? StoreSet(*now.catalogue, *study.set, batch) : absl::OkStatus();
+  };
+  if (result.draft) {
+    Draft& draft = *result.draft;
+    ABSL_ASSIGN_OR_RETURN(*draft.about.mutable_index(),
+                          ResolveIndexOptions({}, draft.transform->output_dimension()));
+    return AddVersion(collection, std::move(draft), job, started, task, record);
+  }
+  const auto end = [&](const Snapshot& now, Batch& batch) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(task.Check());
+    CatalogueWriter(batch).PutJob(Jobs::Ended(job, absl::OkStatus()));
+    return record(now, batch);
+  };
+  return collection.Change(end).status();
+}
+
+}  // namespace
+
+absl::Status Evaluate(Call call, const v1::EvaluateRequest& request,
+                      v1::EvaluateResponse& response) {
+  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
+  ABSL_ASSIGN_OR_RETURN(Study study, PrepareStudy(collection->Current(), request.study()));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Variant> variants, VariantsOf(request, *study.snapshot));
+  const size_t hits = study.matched.testbed.queries.size() * study.measure.k() * variants.size();
+  if (request.with_queries() && hits > limits::kHits) {
+    return Exhausted("queries times k times variants, where each is reported", limits::kHits);
+  }
+  std::string description = absl::StrCat("evaluate ", variants.size(), " variants");
+  auto body = [study = std::move(study), variants = std::move(variants), request](
+                  Collection& target, const v1::Job& job, Task& task) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(v1::Report report, EvaluateVariants(study, variants, request, task));
+    return Conclude(target, study, job, {std::move(report)}, absl::Now(), task);
+  };
+  ABSL_ASSIGN_OR_RETURN(
+      *response.mutable_job(),
+      call.engine.jobs().Start(collection, std::move(description), std::move(body)));
+  return absl::OkStatus();
+}
+
+absl::Status Tune(Call call, const v1::TuneRequest& request, v1::TuneResponse& response) {
+  ABSL_RETURN_IF_ERROR(CheckBetween("max_loss", request.max_loss(), 0, 1));
+  ABSL_RETURN_IF_ERROR(
+      CheckRange("the number of specs", request.specs_size(), 0, limits::kVariants));
+  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
+  std::vector<Spec> specs;
+  for (const std::string& text : request.specs()) {
+    ABSL_ASSIGN_OR_RETURN(specs.emplace_back(), Spec::Parse(text, collection->info().dimension));
+    if (!specs.back().normalize) {
+      return Invalid("spec ", Quoted(text), ": tuning needs normalize=true; evaluate it instead");
+    }
+  }
+  ABSL_ASSIGN_OR_RETURN(Study study, PrepareStudy(collection->Current(), request.study()));
+  if (!request.dry_run()) {
+    ABSL_RETURN_IF_ERROR(CheckRoomForVersion(*study.snapshot));
+  }
+  auto body = [study = std::move(study), specs = std::move(specs), request](
+                  Collection& target, v1::Job job, Task& task) -> absl::Status {
+    const absl::Time started = absl::Now();
+    ABSL_ASSIGN_OR_RETURN(Tuned tuned, TuneTransform(study, specs, request, task));
+    if (!tuned.draft) job.set_version(kRawVersion);
+    if (request.dry_run()) tuned.draft.reset();
+    return Conclude(target, study, std::move(job), std::move(tuned), started, task);
+  };
+  ABSL_ASSIGN_OR_RETURN(*response.mutable_job(),
+                        call.engine.jobs().Start(collection, "tune", std::move(body)));
+  return absl::OkStatus();
+}
+
+absl::Status GetReport(Call call, const v1::GetReportRequest& request,
+                       v1::GetReportResponse& response) {
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
+  const auto report = snapshot->catalogue->reports.find(request.job());
+  if (report == snapshot->catalogue->reports.end()) {
+    return NotFound("job ", request.job(), " has no report");
+  }
+  *response.mutable_report() = *report->second;
+  return absl::OkStatus();
+}
+
+}  // namespace isotrope::api
