@@ -7,17 +7,20 @@
 namespace isotrope {
 namespace {
 
+constexpr size_t kWriterThreads = 16;
 constexpr size_t kPatientThreads = 32;
 
 }  // namespace
 
-Dispatcher::Dispatcher(Engine& engine) : engine_(engine), patient_(kPatientThreads) {}
+Dispatcher::Dispatcher(Engine& engine)
+    : engine_(engine), writers_(kWriterThreads), patient_(kPatientThreads) {}
 
 void Dispatcher::Run(Lane lane, grpc::CallbackServerContext& context,
                      absl::AnyInvocable<absl::Status(api::Call)> handler,
                      absl::AnyInvocable<void(grpc::Status)> done) {
   const bool quick = lane == Lane::kQuick;
-  (quick ? engine_.pool() : patient_)
+  Pool& slow = lane == Lane::kWrite ? writers_ : patient_;
+  (quick ? engine_.pool() : slow)
       .Post(
           [this, quick, &context, handler = std::move(handler), done = std::move(done)]() mutable {
             Task task(engine_.pool(), quick ? Priority::kForeground : Priority::kBackground,

@@ -14,7 +14,8 @@ namespace isotrope {
 // Where a call runs. gRPC's own threads only hand it over.
 enum class Lane {
   kQuick,    // On the computing pool, ahead of everything else. It must not block.
-  kPatient,  // On a thread that may wait for the disk or a job; its computing is background work.
+  kWrite,    // On a thread that may wait for the disk. No slow read can hold these up.
+  kPatient,  // On a thread that may wait for a job, or for long computing in the background.
 };
 
 // Runs the handlers of lib/api for gRPC calls. Thread-safe.
@@ -40,6 +41,7 @@ class Dispatcher {
 
  private:
   Engine& engine_;
+  Pool writers_;
   Pool patient_;
 };
 

@@ -1,5 +1,8 @@
+#include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
+#include <thread>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
@@ -7,6 +10,8 @@
 #include "server/server.h"
 
 namespace {
+
+constexpr std::chrono::seconds kLongestStop{8};
 
 int Fail(std::string_view cause) {
   std::cerr << "isotrope-server: " << cause << '\n';
@@ -53,5 +58,10 @@ int main(int argc, char** argv) {
 
   int received = 0;
   sigwait(&stop_signals, &received);
+  // An eigendecomposition cannot be interrupted, and the store does not need a clean exit.
+  std::thread([] {
+    std::this_thread::sleep_for(kLongestStop);
+    std::_Exit(0);
+  }).detach();
   return 0;
 }

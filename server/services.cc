@@ -49,7 +49,7 @@ class UpsertStream final
     if (!ok) return Finish(grpc::Status::OK);
     response_.Clear();
     dispatcher_.Run(
-        Lane::kPatient, context_,
+        Lane::kWrite, context_,
         [this](api::Call call) {
           return api::Upsert(call, request_.batch(), *response_.mutable_result());
         },
@@ -71,17 +71,17 @@ class UpsertStream final
 
 struct Collections final : Dispatching<v1::CollectionService> {
   using Dispatching::Dispatching;
-  ISOTROPE_UNARY(CreateCollection, kPatient)
+  ISOTROPE_UNARY(CreateCollection, kWrite)
   ISOTROPE_UNARY(ListCollections, kQuick)
   ISOTROPE_UNARY(DescribeCollection, kQuick)
-  ISOTROPE_UNARY(DropCollection, kPatient)
+  ISOTROPE_UNARY(DropCollection, kWrite)
 };
 
 struct Records final : Dispatching<v1::RecordService> {
   using Dispatching::Dispatching;
-  ISOTROPE_UNARY(Upsert, kPatient)
+  ISOTROPE_UNARY(Upsert, kWrite)
   ISOTROPE_UNARY(Get, kQuick)
-  ISOTROPE_UNARY(Delete, kPatient)
+  ISOTROPE_UNARY(Delete, kWrite)
   ISOTROPE_UNARY(Count, kQuick)
   ISOTROPE_UNARY(Scroll, kPatient)
 
@@ -92,12 +92,12 @@ struct Records final : Dispatching<v1::RecordService> {
 
 struct Experiments final : Dispatching<v1::ExperimentService> {
   using Dispatching::Dispatching;
-  ISOTROPE_UNARY(StartExperiment, kPatient)
-  ISOTROPE_UNARY(StopExperiment, kPatient)
+  ISOTROPE_UNARY(StartExperiment, kWrite)
+  ISOTROPE_UNARY(StopExperiment, kWrite)
   ISOTROPE_UNARY(GetExperiment, kPatient)
   ISOTROPE_UNARY(ListExperiments, kQuick)
   ISOTROPE_UNARY(DeleteExperiment, kPatient)
-  ISOTROPE_UNARY(RecordFeedback, kPatient)
+  ISOTROPE_UNARY(RecordFeedback, kWrite)
 };
 
 struct Searches final : Dispatching<v1::SearchService> {
@@ -111,23 +111,23 @@ struct Statistics final : Dispatching<v1::StatisticsService> {
   ISOTROPE_UNARY(GetStatistics, kPatient)
   ISOTROPE_UNARY(ConvertThreshold, kPatient)
   ISOTROPE_UNARY(RecommendThreshold, kPatient)
-  ISOTROPE_UNARY(PutReferenceSet, kPatient)
+  ISOTROPE_UNARY(PutReferenceSet, kWrite)
   ISOTROPE_UNARY(ListReferenceSets, kQuick)
-  ISOTROPE_UNARY(DeleteReferenceSet, kPatient)
+  ISOTROPE_UNARY(DeleteReferenceSet, kWrite)
 };
 
 struct Versions final : Dispatching<v1::VersionService> {
   using Dispatching::Dispatching;
-  ISOTROPE_UNARY(Fit, kPatient)
+  ISOTROPE_UNARY(Fit, kWrite)
   ISOTROPE_UNARY(ListVersions, kQuick)
   ISOTROPE_UNARY(DescribeVersion, kQuick)
   ISOTROPE_UNARY(Promote, kPatient)
-  ISOTROPE_UNARY(Rollback, kPatient)
+  ISOTROPE_UNARY(Rollback, kWrite)
   ISOTROPE_UNARY(SetLabel, kPatient)
-  ISOTROPE_UNARY(DeleteLabel, kPatient)
+  ISOTROPE_UNARY(DeleteLabel, kWrite)
   ISOTROPE_UNARY(ListLabelMoves, kQuick)
-  ISOTROPE_UNARY(DeleteVersion, kPatient)
-  ISOTROPE_UNARY(UnloadVersion, kPatient)
+  ISOTROPE_UNARY(DeleteVersion, kWrite)
+  ISOTROPE_UNARY(UnloadVersion, kWrite)
   ISOTROPE_UNARY(LoadVersion, kPatient)
   ISOTROPE_UNARY(Apply, kQuick)
   ISOTROPE_UNARY(ExportVersion, kPatient)
@@ -151,7 +151,7 @@ struct Jobs final : Dispatching<v1::JobService> {
   using Dispatching::Dispatching;
   ISOTROPE_UNARY(GetJob, kPatient)
   ISOTROPE_UNARY(ListJobs, kQuick)
-  ISOTROPE_UNARY(CancelJob, kPatient)
+  ISOTROPE_UNARY(CancelJob, kWrite)
 };
 
 template <typename... Services>

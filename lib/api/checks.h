@@ -19,6 +19,7 @@ absl::Status CheckName(std::string_view what, std::string_view name);
 absl::Status CheckRange(std::string_view field, size_t value, size_t least, size_t most);
 absl::Status CheckBetween(std::string_view field, double value, double least, double most);
 absl::Status CheckFinite(std::string_view field, double value);
+absl::Status CheckCosine(std::string_view field, double value);
 absl::Status CheckEncoder(const CollectionInfo& info, std::string_view encoder);
 absl::Status CheckId(std::string_view id);
 

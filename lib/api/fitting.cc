@@ -79,11 +79,12 @@ absl::Status ImportVersion(Call call, const v1::ImportVersionRequest& request,
                            v1::ImportVersionResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
   ABSL_ASSIGN_OR_RETURN(ImportedTransform imported, FromSafetensors(request.safetensors()));
-  const auto& [spec, encoder] = imported.provenance;
+  const auto& [spec, encoder, rows] = imported.provenance;
   ABSL_RETURN_IF_ERROR(CheckSuits(collection->info(), "the file's transform",
                                   imported.transform.input_dimension(), encoder));
   Draft draft{std::make_shared<Transform>(std::move(imported.transform))};
   const absl::StatusOr<Spec> parsed = Spec::Parse(spec, collection->info().dimension);
+  draft.about.mutable_report()->set_rows(rows);
   draft.about.set_spec(parsed.ok() ? parsed->ToString() : "imported");
   draft.about.mutable_report()->set_saw_labels(parsed.ok() && parsed->needs_labels());
   ABSL_ASSIGN_OR_RETURN(

@@ -25,8 +25,13 @@ size_t Copy(const RecordView& record, bool with_vector, v1::Record& out) {
 
 absl::Status Stage(const v1::UpsertRequest& request, std::span<const RecordView> records,
                    const Snapshot& snapshot, Batch& batch, v1::UpsertResponse& counts) {
+  ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
   absl::flat_hash_map<std::string_view, const RecordView*> in_batch(records.size());
   for (const RecordView& record : records) {
+    if (!live->transform().parameters().normalize) {
+      ABSL_RETURN_IF_ERROR(About(live->transform().CheckLength(VectorRef::Of(record.vector)),
+                                 "record ", Quoted(record.id), " under the live version"));
+    }
     const RecordView* earlier = std::exchange(in_batch[record.id], &record);
     const std::optional<RecordView> old = earlier != nullptr ? *earlier : snapshot.Find(record.id);
     const bool same_vector = old && std::ranges::equal(old->vector, record.vector);

@@ -14,13 +14,18 @@ constexpr std::array kDefaultQuantiles = {0.001, 0.01, 0.05, 0.5, 0.95, 0.99, 0.
 constexpr size_t kDefaultBins = 40;
 constexpr VersionNumber kAsStored = 0;
 
-absl::StatusOr<Diagnosis> DiagnosisOf(const Snapshot& snapshot, VersionNumber version, Task& task) {
-  if (version == kAsStored) {
-    ABSL_ASSIGN_OR_RETURN(const auto moments, snapshot.StoredMoments(Scaling::kAsGiven, task));
+// Under kRawVersion, which need not be loaded, that of the stored vectors at unit length.
+absl::StatusOr<std::shared_ptr<const Diagnosis>> DiagnosisOf(const Snapshot& snapshot,
+                                                             VersionNumber version, Task& task) {
+  return snapshot.diagnoses.Get(version, [&]() -> absl::StatusOr<Diagnosis> {
+    if (version > kRawVersion) {
+      ABSL_ASSIGN_OR_RETURN(const auto corpus, snapshot.CorpusUnder(version, task));
+      return Diagnosis::Of(*corpus->moments);
+    }
+    const Scaling scaling = version == kAsStored ? Scaling::kAsGiven : Scaling::kUnitLength;
+    ABSL_ASSIGN_OR_RETURN(const auto moments, snapshot.StoredMoments(scaling, task));
     return Diagnosis::Of(*moments);
-  }
-  ABSL_ASSIGN_OR_RETURN(const auto corpus, snapshot.CorpusUnder(version, task));
-  return Diagnosis::Of(*corpus->moments);
+  });
 }
 
 v1::Cause CauseOf(const Diagnosis& diagnosis) {
@@ -39,9 +44,13 @@ absl::Status Diagnose(Call call, const v1::DiagnoseRequest& request,
     ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->ResolveLoaded(request.version()));
     number = version->number();
   }
-  ABSL_ASSIGN_OR_RETURN(const auto diagnosis, snapshot->diagnoses.Get(number, [&] {
-    return DiagnosisOf(*snapshot, number, call.task);
-  }));
+  ABSL_ASSIGN_OR_RETURN(const auto diagnosis, DiagnosisOf(*snapshot, number, call.task));
+  std::shared_ptr<const Diagnosis> telling = diagnosis;
+  if (number == kAsStored && diagnosis->uneven_lengths) {
+    // Vectors that differ only in length have no spectrum at unit length.
+    telling = DiagnosisOf(*snapshot, kRawVersion, call.task).value_or(diagnosis);
+    ABSL_RETURN_IF_ERROR(call.task.Check());
+  }
   const auto& cumulative = diagnosis->cumulative_explained_variance;
   response.set_count(diagnosis->rows);
   response.set_dimension(diagnosis->eigenvalues.size());
@@ -52,8 +61,12 @@ absl::Status Diagnose(Call call, const v1::DiagnoseRequest& request,
   response.mutable_cumulative_explained_variance()->Assign(cumulative.begin(), cumulative.end());
   response.set_participation_ratio(diagnosis->participation_ratio);
   response.set_rank(diagnosis->rank);
-  response.set_cause(CauseOf(*diagnosis));
-  response.set_reading(diagnosis->Reading());
+  response.set_cause(CauseOf(*telling));
+  response.set_reading(absl::StrCat(telling == diagnosis
+                                        ? ""
+                                        : "The vectors' lengths vary widely, which cosine ignores, "
+                                          "so this reading is of them at unit length. ",
+                                    telling->Reading()));
   response.set_revision(snapshot->revision);
   return absl::OkStatus();
 }

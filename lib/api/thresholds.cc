@@ -19,8 +19,7 @@ absl::Status CheckThreshold(const Request& request) {
     case Request::kZ:
       return CheckFinite("z", request.z());
     case Request::kCosine:
-      if (request.cosine() >= -1 && request.cosine() <= 1) return absl::OkStatus();
-      return Invalid("cosine must be from -1 to 1, got ", request.cosine());
+      return CheckCosine("cosine", request.cosine());
     case Request::kShare:
       if (request.share() > 0 && request.share() <= 1) return absl::OkStatus();
       return Invalid("share must be above 0 and at most 1, got ", request.share());
@@ -117,6 +116,7 @@ absl::Status RecommendThreshold(Call call, const v1::RecommendThresholdRequest& 
 
   const Separation separation(*std::move(real), *std::move(off_topic));
   Copy(separation.Best(), *response.mutable_recommended());
+  response.set_significant(separation.IsSignificant());
   for (const EmptyShares& point : separation.Curve()) Copy(point, *response.add_curve());
   *response.mutable_baseline() = baselines.choice();
   response.set_version(version->number());

@@ -106,8 +106,9 @@ absl::Status ExportVersion(Call call, const v1::ExportVersionRequest& request,
                            v1::ExportVersionResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
   ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->catalogue->Resolve(request.version()));
-  response.set_safetensors(
-      ToSafetensors(version->transform(), {version->about.spec(), snapshot->info->encoder}));
+  response.set_safetensors(ToSafetensors(
+      version->transform(),
+      {version->about.spec(), snapshot->info->encoder, version->about.report().rows()}));
   response.set_version(version->number());
   return absl::OkStatus();
 }

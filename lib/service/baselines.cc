@@ -24,8 +24,7 @@ absl::StatusOr<Baseline> Against(const ReferenceSet& set, const Version& version
 }  // namespace
 
 bool IsProvisional(const CollectionInfo& info, size_t count, const v1::FitReport& report) {
-  return report.source_collection() == info.name && 2 * report.rows() > count &&
-         report.rows() < kRowsPerDimensionToTrust * info.dimension;
+  return 2 * report.rows() > count && report.rows() < kRowsPerDimensionToTrust * info.dimension;
 }
 
 v1::Baseline ToProto(const Baseline& baseline, v1::BaselineKind kind) {

@@ -13,8 +13,9 @@
 
 namespace isotrope {
 
-// Whether the version was fitted on most of these records, and on too few for its dimension. Such
-// rows look more orthogonal than new queries are, and z against them is up to 1.9 times too high.
+// Whether the version was fitted on too few rows for its dimension, and those may be most of these
+// records; another collection's could be copies. Such rows look more orthogonal than new queries
+// are, and z against them is up to 1.9 times too high.
 bool IsProvisional(const CollectionInfo& info, size_t count, const v1::FitReport& report);
 
 v1::Baseline ToProto(const Baseline& baseline, v1::BaselineKind kind);

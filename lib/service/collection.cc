@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "lib/base/errors.h"
 #include "lib/service/saved_indexes.h"
 
@@ -41,6 +42,7 @@ absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedInde
   }
   Batch batch;
   ABSL_RETURN_IF_ERROR(decide(*base, batch));
+  const absl::Cleanup tell = [this] { on_change_(shared_from_this()); };
   if (batch.empty()) return base;
 
   behind_ = true;  // Even a commit that reports an error may have reached the disk.
@@ -49,9 +51,7 @@ absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedInde
   for (size_t i = 0; staged != nullptr && i < shards.size(); ++i) {
     shards[i] = shards[i].With(staged->version, staged->by_shard[i]);
   }
-  ABSL_ASSIGN_OR_RETURN(SnapshotPtr next, FollowAndPublish(*base, std::move(shards)));
-  on_change_(shared_from_this());
-  return next;
+  return FollowAndPublish(*base, std::move(shards));
 }
 
 absl::Status Collection::Compact(Task& task) {

@@ -31,7 +31,8 @@ class Collection : public std::enable_shared_from_this<Collection> {
   // Looks at the newest snapshot, and either fills the batch or refuses.
   using Decision = absl::FunctionRef<absl::Status(const Snapshot&, Batch&)>;
 
-  // Reads the whole log. `on_change` is called after each commit, and must not block.
+  // Reads the whole log. `on_change` is called after each Change(), even an empty one, which is how
+  // the end of a job lets a skipped Compact() run. It must not block.
   static absl::StatusOr<std::shared_ptr<Collection>> Open(Store& store, Pool& pool, Cache cache,
                                                           CollectionInfo info, size_t shards,
                                                           Listener on_change);

@@ -55,6 +55,11 @@ absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
   ABSL_ASSIGN_OR_RETURN(const PlannedIndex planned,
                         snapshot.shards.front().PlanIndex(
                             std::move(transform), GoalOf(about.index()), snapshot.revision, task));
+  if (planned.recall < about.index().recall_target()) {
+    return Unmet("index ", Quoted(about.index().kind()), " reaches a recall of only ",
+                 planned.recall, ", below the target of ", about.index().recall_target(),
+                 "; lower the target or choose another index");
+  }
   StagedIndexes staged{about.number(), {planned.index}};
   ABSL_RETURN_IF_ERROR(BuildRemaining(snapshot, planned.index.recipe(), staged, task));
 
@@ -93,8 +98,9 @@ absl::Status Replan(Collection& collection, VersionNumber number, Task& task) {
 
   v1::Version about = old.about;
   absl::StatusOr<StagedIndexes> staged = PlanVersion(*snapshot, old.recipe.transform, about, task);
-  if (absl::IsFailedPrecondition(staged.status())) {  // Too few rows are left to train on.
-    about.mutable_index()->set_kind(kExactMethod);
+  if (absl::IsFailedPrecondition(
+          staged.status())) {  // The index asked for no longer suits the rows.
+    about.mutable_index()->set_kind(kAutoMethod);
     staged = PlanVersion(*snapshot, old.recipe.transform, about, task);
     *about.mutable_index() = old.about.index();
   }

@@ -14,7 +14,8 @@ namespace isotrope {
 absl::StatusOr<v1::IndexOptions> ResolveIndexOptions(v1::IndexOptions options, size_t dimension);
 
 // Plans and builds an index for each shard, and describes the plan in `about`. The caller holds the
-// collection's layout, and sets the version's number.
+// collection's layout, and sets the version's number. FailedPrecondition: that index cannot be
+// trained on these rows, or cannot reach its target.
 absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
                                           std::shared_ptr<const Transform> transform,
                                           v1::Version& about, Task& task);

@@ -132,11 +132,6 @@ absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job,
   v1::Version& about = draft.about;
   ABSL_RETURN_IF_ERROR(CheckLengths(*snapshot, *draft.transform));
   ABSL_ASSIGN_OR_RETURN(StagedIndexes staged, PlanVersion(*snapshot, draft.transform, about, task));
-  if (about.plan().measured_recall() < about.index().recall_target()) {
-    return Unmet("index ", Quoted(about.index().kind()), " reaches a recall of only ",
-                 about.plan().measured_recall(), ", below the target of ",
-                 about.index().recall_target(), "; lower the target or choose another index");
-  }
   const SnapshotPtr preview = Preview(*snapshot, staged);
   ABSL_RETURN_IF_ERROR(Measure(*snapshot, *preview, staged.version, *about.mutable_report(), task));
   std::optional<v1::VersionThreshold> threshold = ThresholdFor(*preview, draft, task);

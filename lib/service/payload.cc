@@ -1,5 +1,6 @@
 #include "lib/service/payload.h"
 
+#include "absl/strings/str_replace.h"
 #include "lib/base/errors.h"
 #include "lib/service/limits.h"
 #include "simdjson.h"
@@ -18,11 +19,14 @@ simdjson::simdjson_result<simdjson::dom::element> ParsePayload(std::string_view 
 }
 
 std::optional<simdjson::dom::element> FieldOf(std::string_view payload, std::string_view field) {
-  simdjson::dom::element value;
-  if (payload.empty() || ParsePayload(payload)[field].get(value) != simdjson::SUCCESS ||
-      value.is_null()) {
-    return std::nullopt;
+  const auto whole = ParsePayload(payload);
+  auto found = whole[field];
+  if (found.error() != simdjson::SUCCESS) {
+    found =
+        whole.at_pointer("/" + absl::StrReplaceAll(field, {{"~", "~0"}, {"/", "~1"}, {".", "/"}}));
   }
+  simdjson::dom::element value;
+  if (std::move(found).get(value) != simdjson::SUCCESS || value.is_null()) return std::nullopt;
   return value;
 }
 

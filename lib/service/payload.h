@@ -12,7 +12,7 @@ namespace isotrope {
 // Accepts "" for no payload. InvalidArgument: not a JSON object, or nested too deeply.
 absl::Status CheckPayload(std::string_view payload);
 
-// The value of a top-level field, as compact JSON. Absent if it is missing or null.
+// The value of a field, as compact JSON; "a.b" is b inside a. Absent if it is missing or null.
 std::optional<std::string> PayloadField(std::string_view payload, std::string_view field);
 
 // The same, but a string is without its quotes, so that 7 and "7" are one name.

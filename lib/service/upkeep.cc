@@ -16,7 +16,7 @@ constexpr size_t kMostLaggingRows = 256;
 
 // A compaction copies the live rows, so it waits until it frees a good share of memory.
 bool NeedsCompaction(const Shard& shard) {
-  return shard.dead_rows() > std::max<size_t>(1024, shard.count() / 3);
+  return shard.dead_bytes() > std::max<size_t>(256 << 10, shard.bytes() / 4);
 }
 
 // What is planned or saved in the middle of a bulk load is stale at once, and slows the load.

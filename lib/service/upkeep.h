@@ -22,7 +22,7 @@ class Upkeep {
   // Looks at the collection soon. Cheap enough to call after every write.
   void Request(const std::shared_ptr<Collection>& collection);
 
-  // Returns once nothing is left to do.
+  // Returns once nothing is left to do: for a caller that wants a settled collection.
   void Drain();
   // Abandons what is under way, and does nothing more.
   void Stop() { stopping_ = true; }

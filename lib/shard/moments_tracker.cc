@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/log/check.h"
 #include "absl/status/status_macros.h"
 #include "lib/transform/batches.h"
 
@@ -18,17 +19,18 @@ constexpr size_t kRowsPerStep = 1 << 15;
 absl::StatusOr<std::shared_ptr<const Moments>> MomentsTracker::At(const Transform& transform,
                                                                   const Rows& rows, Task& task) {
   Tally tally = *Latest();
+  // A request may still hold an older revision. It must not drag the others back there.
+  const bool overtaken = !tally.rows.isEmpty() && tally.rows.maximum() >= rows.end();
   // Starting afresh is then less work, and leaves no rounding error from rows long gone.
   if (tally.rows.xor_cardinality(rows.live()) > rows.count()) tally = {};
 
   if (const RowSet gone = tally.rows - rows.live(); !gone.isEmpty()) {
-    ABSL_ASSIGN_OR_RETURN(
-        const Moments removed,
-        MomentsUnder(transform, rows.Vectors(RowsBetween(gone, 0, rows.end())), task));
+    ABSL_ASSIGN_OR_RETURN(const Moments removed,
+                          MomentsUnder(transform, rows.VectorsOfAnyRevision(gone), task));
     auto rest = std::make_shared<Moments>(*tally.moments);
     *rest -= removed;
     tally = {tally.rows - gone, std::move(rest)};
-    Publish(tally.rows, tally.moments);
+    if (!overtaken) Publish(tally.rows, tally.moments);
   }
 
   const std::vector<Row> added = RowsBetween(rows.live() - tally.rows, 0, rows.end());
@@ -38,8 +40,9 @@ absl::StatusOr<std::shared_ptr<const Moments>> MomentsTracker::At(const Transfor
     if (tally.moments != nullptr) sum += *tally.moments;
     tally.rows.addMany(step.size(), step.data());
     tally.moments = std::make_shared<Moments>(std::move(sum));
-    Publish(tally.rows, tally.moments);
+    if (!overtaken) Publish(tally.rows, tally.moments);
   }
+  CHECK_EQ(tally.moments->count(), static_cast<int64_t>(rows.count()));
   return tally.moments;
 }
 

@@ -12,6 +12,16 @@
 
 namespace isotrope {
 
+namespace {
+
+size_t BytesOf(const RecordView& record) {
+  constexpr size_t kBookkeeping = 64;
+  return kBookkeeping + record.id.size() + record.vector.size_bytes() + record.text.size() +
+         record.payload.size();
+}
+
+}  // namespace
+
 // Every row ever written, and the newest row of each id. Shared by all revisions. Thread-safe.
 class Rows::Table {
  public:
@@ -92,14 +102,27 @@ std::vector<VectorRef> Rows::Vectors(std::span<const Row> rows) const {
   return vectors;
 }
 
+std::vector<VectorRef> Rows::VectorsOfAnyRevision(const RowSet& rows) const {
+  Rows newest = *this;
+  table_->Describe(newest);
+  return newest.Vectors(RowsBetween(rows, 0, newest.end()));
+}
+
+void Rows::Editor::Kill(Row row) {
+  if (row >= rows_.end_) rows_.table_->Describe(rows_);
+  rows_.live_.remove(row);
+  rows_.dead_bytes_ += BytesOf(rows_.record(row));
+}
+
 void Rows::Editor::Upsert(const RecordView& record, uint64_t revision) {
   const auto [row, replaced] = rows_.table_->Append(record, revision, rows_.live_);
-  if (replaced) rows_.live_.remove(*replaced);
+  if (replaced) Kill(*replaced);
+  rows_.bytes_ += BytesOf(record);
   rows_.live_.add(row);
 }
 
 void Rows::Editor::Delete(std::string_view id) {
-  if (const std::optional<Row> row = rows_.Find(id)) rows_.live_.remove(*row);
+  if (const std::optional<Row> row = rows_.Find(id)) Kill(*row);
 }
 
 Rows Rows::Editor::Finish() && {

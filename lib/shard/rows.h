@@ -29,6 +29,9 @@ class Rows {
   Row end() const { return end_; }
   const RowSet& live() const { return live_; }
   size_t count() const { return count_; }
+  // The memory of every row, and of the dead ones.
+  size_t bytes() const { return bytes_; }
+  size_t dead_bytes() const { return dead_bytes_; }
 
   std::optional<Row> Find(std::string_view id) const;
   // The first row written after `revision`, or end().
@@ -41,6 +44,8 @@ class Rows {
   const Lineage& lineage(Row row) const { return segment(row).lineage(row % Segment::kRows); }
 
   std::vector<VectorRef> Vectors(std::span<const Row> rows) const;
+  // Also for rows that a later revision wrote.
+  std::vector<VectorRef> VectorsOfAnyRevision(const RowSet& rows) const;
 
  private:
   class Table;
@@ -53,6 +58,8 @@ class Rows {
   Row end_ = 0;
   RowSet live_;
   size_t count_ = 0;
+  size_t bytes_ = 0;
+  size_t dead_bytes_ = 0;
 };
 
 // Makes the next revision. Only one editor at a time may work on rows that share a history.
@@ -67,6 +74,8 @@ class Rows::Editor {
   Rows Finish() &&;
 
  private:
+  void Kill(Row row);
+
   Rows rows_;
 };
 

@@ -45,7 +45,8 @@ class Shard {
   explicit Shard(size_t dimension) : rows_(std::make_shared<Rows>(dimension)) {}
 
   size_t count() const { return rows_->count(); }
-  size_t dead_rows() const { return rows_->end() - rows_->count(); }
+  size_t bytes() const { return rows_->bytes(); }
+  size_t dead_bytes() const { return rows_->dead_bytes(); }
   size_t CountWrittenAfter(uint64_t revision) const;
 
   std::optional<RecordView> Find(std::string_view id) const;

@@ -124,7 +124,10 @@ absl::StatusOr<std::vector<std::vector<Match>>> VersionIndex::Search(const Rows&
   const Scorer scorer(rows, *recipe_.transform, inverse_norms_, queries.directions, excluded);
   std::vector<TopK> best(count, TopK(k, scorer));
   // After a mass deletion the neighbours lie further out than the plan allows for.
-  const bool outgrown = rows.count() < recipe_.plan->rows / 4;
+  // And a plan measured on a handful of rows says nothing about many.
+  const size_t planned = recipe_.plan->rows;
+  const bool outgrown =
+      rows.count() < planned / 4 || (planned < 1024 && rows.count() > 2 * planned);
   const Row first_exact = options.exact || outgrown ? 0 : indexed_end_;
   const auto search_index = [&](size_t begin, size_t end) {
     SearchParameters parameters;

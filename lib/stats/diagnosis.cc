@@ -18,6 +18,9 @@ constexpr double kLargeMeanCosine = 0.1;
 // which widens the spread of random cosines by a factor of about 1.7.
 constexpr double kFewDirectionsShare = 1.0 / 3;
 
+// Lengths are uneven once their standard deviation is half of their mean.
+constexpr double kUnevenLengthVariance = 0.25;
+
 // An axis stands out when it has this many times an even share of the variance.
 constexpr double kWideAxis = 3;
 
@@ -43,6 +46,9 @@ absl::StatusOr<Diagnosis> Diagnosis::Of(const Moments& moments) {
     explained += variance;
     diagnosis.cumulative_explained_variance.push_back(std::min(1.0, explained / total));
   }
+
+  diagnosis.uneven_lengths =
+      moments.Trace() / n > (1 + kUnevenLengthVariance) * std::pow(diagnosis.average_norm, 2);
 
   // Few rows show a mean and uneven axes by chance alone, so both tests allow for that: a sample
   // of an isotropic cloud has a squared mean of total / n, and uses d n / (d + n) directions.

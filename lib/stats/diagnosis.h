@@ -25,6 +25,9 @@ struct Diagnosis {
   double participation_ratio = 0;
   size_t rank = 0;
 
+  // A few long vectors rule these figures. Cosine ignores length, so the cause must be read from
+  // the diagnosis of the unit vectors.
+  bool uneven_lengths = false;
   bool large_mean = false;
   size_t dominant_axes = 0;  // How many stand out; zero if the spectrum is flat enough.
 };

@@ -39,6 +39,13 @@ EmptyShares Separation::Best() const {
   return best;
 }
 
+bool Separation::IsSignificant() const {
+  const EmptyShares best = Best();
+  const double scale =
+      1 / static_cast<double>(real_.size()) + 1 / static_cast<double>(off_topic_.size());
+  return best.off_topic - best.real > std::sqrt(-std::log(0.05) / 2 * scale);
+}
+
 std::vector<EmptyShares> Separation::Curve() const {
   // A power of two, so that every step is an exact and short number.
   const double step = std::exp2(

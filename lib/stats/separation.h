@@ -23,6 +23,10 @@ class Separation {
   // Of equals, the lowest: an empty answer to a real query is the worse mistake.
   EmptyShares Best() const;
 
+  // Whether Best() is more than two samples of one distribution would show by chance, at the 5%
+  // level. Its gap is the one-sided Kolmogorov-Smirnov statistic.
+  bool IsSignificant() const;
+
   // Some dozens of round values, from where no query is empty to where all are.
   std::vector<EmptyShares> Curve() const;
 

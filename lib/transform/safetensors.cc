@@ -77,9 +77,13 @@ absl::StatusOr<ImportedTransform> Read(const Json& header, std::string_view data
       !(lengths.shortest <= lengths.longest)) {
     return Invalid("its metadata's shortest_length and longest_length must be numbers, in order");
   }
+  size_t rows = 0;
+  if (!absl::SimpleAtoi(metadata.value("rows", "0"), &rows)) {
+    return Invalid("its metadata's rows must be a whole number");
+  }
   ABSL_ASSIGN_OR_RETURN(Transform transform, Transform::Create(std::move(parameters)));
   return ImportedTransform{std::move(transform),
-                           {metadata.value("spec", ""), metadata.value("encoder", "")}};
+                           {metadata.value("spec", ""), metadata.value("encoder", ""), rows}};
 }
 
 }  // namespace
@@ -88,6 +92,7 @@ std::string ToSafetensors(const Transform& transform, const Provenance& provenan
   const Transform::Parameters& parameters = transform.parameters();
   Json metadata = {{"spec", provenance.spec},
                    {"encoder", provenance.encoder},
+                   {"rows", absl::StrCat(provenance.rows)},
                    {"normalize", parameters.normalize ? "true" : "false"}};
   if (!parameters.normalize) {
     metadata["shortest_length"] = std::format("{}", parameters.fitted_lengths.shortest);

@@ -3,10 +3,11 @@
 //   mean        F32 [input dimension]
 //   query_mean  F32 [input dimension], only where queries have their own
 //   matrix      F32 [output dimension, input dimension]
-//   metadata: normalize ("true" or "false"), spec, encoder, and without normalize
+//   metadata: normalize ("true" or "false"), spec, encoder, rows, and without normalize
 //             shortest_length and longest_length. All are optional on import.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,7 @@ namespace isotrope {
 struct Provenance {
   std::string spec;
   std::string encoder;
+  size_t rows = 0;  // How many it was fitted on.
 };
 
 struct ImportedTransform {

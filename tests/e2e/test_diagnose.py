@@ -59,3 +59,12 @@ def test_the_planted_cause_is_found(api, rng, offset, stretch, cause, advice):
 
 def test_few_rows_are_not_mistaken_for_dominant_axes(api, rng):
     assert api.load(rng.standard_normal((30, 256))).Diagnose().cause == pb.CAUSE_NEITHER
+
+
+def test_one_very_long_vector_is_not_mistaken_for_a_dominant_axis(api, rng):
+    vectors = rng.standard_normal((2000, 32)) + 2
+    vectors[0] *= 1000
+    diagnosis = api.load(vectors).Diagnose()
+    assert diagnosis.cause == pb.CAUSE_MEAN
+    assert "unit length" in diagnosis.reading
+    assert diagnosis.average_norm == pytest.approx(np.linalg.norm(vectors, axis=1).mean())

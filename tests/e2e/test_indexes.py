@@ -50,7 +50,7 @@ def test_the_server_samples_its_own_recall_on_real_queries(collection):
     version = collection.fit("center", index={"kind": "scan", "recall_target": 0.5})
     cosines = cosines_under(collection, version)
     recalls = [
-        oracle.recall(collection.search([query], version=version), [row])
+        oracle.recall(collection.search([query], version=version), row[None])
         for query, row in zip(QUERIES[:50], cosines, strict=False)
     ]
     worst = int(np.argmin(recalls))

@@ -115,7 +115,7 @@ TEST_F(EngineTest, CompactionBesideWritesLosesNothing) {
   other.join();
   const SnapshotPtr snapshot = Settled();
   EXPECT_EQ(snapshot->count(), 5100);
-  EXPECT_LT(snapshot->shards[0].dead_rows(), 2000);
+  EXPECT_LT(snapshot->shards[0].dead_bytes(), snapshot->shards[0].bytes() / 3);
   const Baseline followed = Must(snapshot->CorpusUnder(1, task_))->baseline;
   const auto exact = Hits(/*exact=*/true);
   const auto scanned = Hits(/*exact=*/false);

@@ -138,6 +138,25 @@ TEST_F(ShardTest, AnswersDependOnNeitherBatchNorCompactionNorLaterWrites) {
   }
 }
 
+TEST_F(ShardTest, MomentsAreThoseOfTheRevisionAskedInWhateverOrder) {
+  Load(Embeddings(500, 8, 10, 1), "zca", {});
+  std::mt19937 random(1);
+  std::vector<Shard> history;
+  for (unsigned step = 0; step < 200; ++step) {
+    Write(Embeddings(random() % 200, 8, 10, step), random() % 600);
+    Delete(random() % 600, random() % 60);
+    history.push_back(shard_);
+    for (const Shard& shard :
+         {shard_, history[history.size() - 1 - random() % std::min(step + 1, 4u)]}) {
+      const Moments expected =
+          Must(MomentsUnder(*recipes_[1].transform, shard.AllVectors(), task_));
+      const auto followed = Must(shard.MomentsUnder(1, task_));
+      ASSERT_EQ(followed->count(), expected.count());
+      ASSERT_THAT(followed->gram(), testing::Pointwise(testing::DoubleNear(1e-9), expected.gram()));
+    }
+  }
+}
+
 TEST_F(ShardTest, ManyDuplicatesComeBackInOrderOfId) {
   Matrix rows = Embeddings(6000, 32, 50, 1);
   for (size_t r = 1000; r < 3000; ++r) std::ranges::copy(rows[5999], rows[r].begin());

@@ -85,6 +85,19 @@ TEST(SeparationTest, RecommendsTheMiddleOfTheBestGap) {
   EXPECT_THAT(separation.Curve().back(), testing::FieldsAre(testing::Gt(9), 1, 1));
 }
 
+TEST(SeparationTest, TwoSamplesOfOneDistributionRarelySeparate) {
+  const auto significant = [](unsigned seed, double shift) {
+    const Matrix scores = Gaussian(2, 50, seed);
+    std::vector<double> real(scores[0].begin(), scores[0].end());
+    for (double& z : real) z += shift;
+    return Separation(real, {scores[1].begin(), scores[1].end()}).IsSignificant();
+  };
+  int by_chance = 0;
+  for (unsigned seed = 0; seed < 1000; ++seed) by_chance += significant(seed, 0);
+  EXPECT_LE(by_chance, 50);
+  EXPECT_TRUE(significant(0, 1.5));
+}
+
 // The share of simulated experiments in which some look, of 100, finds the arms different. Callers
 // return unevenly, and each clicks at a rate of their own, so queries are far from independent.
 double ShareDeclared(double base_rate, double lift, size_t callers, int experiments) {

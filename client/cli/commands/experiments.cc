@@ -47,9 +47,13 @@ std::string DescribeExperiment(const v1::GetExperimentResponse& response) {
                {"STANDING"}});
   for (const v1::ArmReport& arm : response.arms()) {
     const bool control = arm.standing() == v1::STANDING_UNSPECIFIED;
-    table.Add({absl::StrCat(arm.version()), Grouped(arm.queries()), Fixed(arm.latency_p50_ms(), 2),
-               Fixed(arm.latency_p99_ms(), 2), DescribeMeasurement(arm.empty()),
-               arm.has_clicks() ? DescribeMeasurement(arm.clicks()) : "",
+    const auto measured = [&](std::string text) {
+      return arm.queries() > 0 ? std::move(text) : "-";
+    };
+    table.Add({absl::StrCat(arm.version()), Grouped(arm.queries()),
+               measured(Fixed(arm.latency_p50_ms(), 2)), measured(Fixed(arm.latency_p99_ms(), 2)),
+               measured(DescribeMeasurement(arm.empty())),
+               arm.has_clicks() ? measured(DescribeMeasurement(arm.clicks())) : "",
                arm.has_rating() ? DescribeMeasurement(arm.rating()) : "",
                arm.has_overlap() ? Fixed(arm.overlap(), 3) : "",
                arm.dropped() > 0 ? Grouped(arm.dropped()) : "",

@@ -1,3 +1,5 @@
+#include <filesystem>
+#include <fstream>
 #include <iterator>
 
 #include "absl/strings/str_cat.h"
@@ -88,6 +90,11 @@ struct ExportVersion {
   }
 
   absl::Status Run(Session& session) const {
+    if (std::error_code absent;
+        !path.ends_with(".safetensors") && std::filesystem::is_regular_file(path, absent)) {
+      return absl::AlreadyExistsError(
+          absl::StrCat(path, " exists, and only a .safetensors file is overwritten"));
+    }
     ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
     std::ofstream file(path, std::ios::binary);
     if (!(file << response.safetensors() << std::flush)) return absl::ErrnoToStatus(errno, path);

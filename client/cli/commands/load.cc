@@ -78,6 +78,11 @@ class Load {
 
   absl::Status CheckAgainst(const v1::Collection& collection, Client& client,
                             ProgressBar& bar) const {
+    if (collection.encoder().empty() && !settings_.encoder().empty()) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "collection ", collection.name(), " was created without an encoder, so --encoder would ",
+          "guard nothing; leave it out, or load into a new collection"));
+    }
     if (collection.dimension() != summary_.dimension) {
       return absl::InvalidArgumentError(
           absl::StrCat(file_.path, " has dimension ", summary_.dimension, ", but collection ",

@@ -44,8 +44,9 @@ std::string DescribeRecommendation(const v1::RecommendThresholdResponse& advice)
   }
   const v1::EmptyShares& best = advice.recommended();
   const std::string verdict =
-      best.off_topic_empty() <= best.real_empty()
-          ? "No threshold tells these real queries from the off-topic ones."
+      !advice.significant()
+          ? "No threshold tells these real queries from the off-topic ones by more than chance "
+            "would. More queries may."
           : absl::StrCat("Recommended for version ", advice.version(), ": --min-z ", best.z(),
                          BaselineOption(advice.baseline()), ", which leaves ",
                          percent(best.off_topic_empty()), " of off-topic queries and ",
