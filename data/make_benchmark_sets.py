@@ -1,29 +1,18 @@
 """Builds the benchmark's vectors, once: NAME.npy and NAME.queries.npy in a cache folder."""
 
 import argparse
-import random
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from encoders import DISTILBERT, E5, MINILM, Encoder, Vectors
-from wordnet import read_entries
+from wordnet import shuffled_texts
 
 QUERIES = 2000
 
 
-def _texts() -> tuple[list[str], list[str]]:
-    """WordNet's passages and its example sentences, each in a fixed random order."""
-    entries = read_entries()
-    passages = [entry.passage for entry in entries]
-    examples = sorted({text for entry in entries for text in entry.examples})
-    random.Random(1).shuffle(passages)
-    random.Random(2).shuffle(examples)
-    return passages, examples
-
-
 def _passages() -> tuple[Vectors, Vectors]:
-    passages, examples = _texts()
+    passages, examples = shuffled_texts()
     encoder = Encoder(E5)
     return (
         encoder.sentences([f"passage: {text}" for text in passages]),
@@ -32,7 +21,7 @@ def _passages() -> tuple[Vectors, Vectors]:
 
 
 def _tokens(model: str, rows: int) -> tuple[Vectors, Vectors]:
-    passages, _ = _texts()
+    passages, _ = shuffled_texts()
     encoder = Encoder(model)
     # Every tenth token of other sentences, so that few queries come from the same one.
     queries = encoder.tokens(passages[-5000:], 10 * QUERIES)[::10]

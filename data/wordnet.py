@@ -1,6 +1,7 @@
 """Reads the WordNet 3.0 database, as Debian's wordnet-base installs it."""
 
 import os
+import random
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,3 +64,13 @@ def read_entries() -> list[Entry]:
         for line in (folder / f"data.{part}").read_text().splitlines()
         if not line.startswith(" ")  # The licence at the top of each file is indented.
     ]
+
+
+def shuffled_texts() -> tuple[list[str], list[str]]:
+    """WordNet's passages and its example sentences, each in a fixed random order."""
+    entries = read_entries()
+    passages = [entry.passage for entry in entries]
+    examples = sorted({text for entry in entries for text in entry.examples})
+    random.Random(1).shuffle(passages)
+    random.Random(2).shuffle(examples)
+    return passages, examples

@@ -46,16 +46,35 @@ absl::StatusOr<Values> Fold::Score(const Contender& contender, Task& task) {
     ABSL_ASSIGN_OR_RETURN(const auto cosines, PairCosines(*contender.transform, testbed_, task));
     return ScorePairs(testbed_.pairs, cosines);
   }
+  // A query that scores nothing even on its shortlist needs no scan.
+  Values values(testbed_.queries.size(), 1);
+  if (!listed_.empty()) {
+    ABSL_ASSIGN_OR_RETURN(values, Bound(contender, task));
+  }
+  Testbed open{testbed_.library};
+  std::vector<size_t> places;
+  for (size_t q = 0; q < values.size(); ++q) {
+    if (values[q] == 0) continue;
+    open.queries.push_back(testbed_.queries[q]);
+    places.push_back(q);
+  }
+
   const size_t depth = measure_.k() + (can_bound() ? kExtraDepth : 0);
-  ABSL_ASSIGN_OR_RETURN(const Rankings rankings, RankAll(contender, testbed_, depth, task));
-  listed_.clear();
-  for (size_t q = 0; q < shortlists_.size(); ++q) {
-    for (const Hit& hit : rankings[q].hits()) shortlists_[q].push_back(hit.row);
-    SortDistinct(shortlists_[q]);
-    listed_.insert(listed_.end(), shortlists_[q].begin(), shortlists_[q].end());
+  ABSL_ASSIGN_OR_RETURN(const Rankings rankings, RankAll(contender, open, depth, task));
+  const Values exact = ScoreRankings(measure_.metric(), measure_.k(), open.queries, rankings);
+  for (size_t i = 0; i < places.size(); ++i) values[places[i]] = exact[i];
+  if (can_bound()) Enlist(places, rankings);
+  return values;
+}
+
+void Fold::Enlist(std::span<const size_t> queries, const Rankings& rankings) {
+  for (size_t i = 0; i < queries.size(); ++i) {
+    std::vector<Row>& shortlist = shortlists_[queries[i]];
+    for (const Hit& hit : rankings[i].hits()) shortlist.push_back(hit.row);
+    SortDistinct(shortlist);
+    listed_.insert(listed_.end(), shortlist.begin(), shortlist.end());
   }
   SortDistinct(listed_);
-  return ScoreRankings(measure_.metric(), measure_.k(), testbed_.queries, rankings);
 }
 
 absl::StatusOr<Values> Fold::Bound(const Contender& contender, Task& task) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -31,6 +33,9 @@ class Fold {
   bool can_bound() const { return !shortlists_.empty(); }
 
  private:
+  // Adds each ranking's rows to its query's shortlist.
+  void Enlist(std::span<const size_t> queries, const Rankings& rankings);
+
   Testbed testbed_;
   v1::Measure measure_;
   std::vector<std::vector<Row>> shortlists_;  // Each in order.

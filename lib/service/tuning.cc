@@ -55,8 +55,8 @@ void ListCandidates(const eval::Sweep& sweep, v1::Tuning& tuning) {
 
 // Reports raw and any challenger on the held-out half. True if the challenger holds up.
 absl::StatusOr<bool> HoldsUp(const Study& study, const eval::Contender& raw,
-                             const std::optional<Draft>& challenger, double max_loss,
-                             v1::Report& report, Task& task) {
+                             const eval::Entrant* best, const std::optional<Draft>& challenger,
+                             double max_loss, v1::Report& report, Task& task) {
   task.Begin("checking");
   const eval::Testbed held_out = study.matched.testbed.Only(eval::Part::kHeldOut);
   std::vector<eval::Outcome> outcomes;
@@ -70,7 +70,10 @@ absl::StatusOr<bool> HoldsUp(const Study& study, const eval::Contender& raw,
   };
   ABSL_RETURN_IF_ERROR(add(raw, "raw"));
   if (challenger) {
-    ABSL_RETURN_IF_ERROR(add(eval::Contender::Alone(held_out.library, challenger->transform),
+    // One that learns has now done so from both folds, so its norms are new.
+    ABSL_RETURN_IF_ERROR(add(best->spec.needs_labels()
+                                 ? eval::Contender::Alone(held_out.library, challenger->transform)
+                                 : best->contenders[0],
                              challenger->about.spec()));
   }
   report.set_held_out(true);
@@ -126,7 +129,7 @@ absl::StatusOr<Tuned> TuneTransform(const Study& study, std::vector<Spec> specs,
     tuned.draft->about.mutable_report()->set_saw_labels(true);
   }
   ABSL_ASSIGN_OR_RETURN(const bool held_up,
-                        HoldsUp(study, sweep.entrants().front().contenders[0], tuned.draft,
+                        HoldsUp(study, sweep.entrants().front().contenders[0], best, tuned.draft,
                                 options.max_loss(), tuned.report, task));
   if (!held_up) tuned.draft.reset();
 
