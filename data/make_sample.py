@@ -32,7 +32,7 @@ def main() -> None:
     with (SAMPLE / "records.jsonl").open("w") as records:
         for entry in entries:
             row = {"id": entry.id, "text": entry.headwords[0], "category": entry.category[5:]}
-            print(json.dumps(row), file=records)
+            print(json.dumps(row | {"hypernym": entry.hypernym}), file=records)
     for name, text in QUESTIONS.items():
         vector = encoder.sentences([f"query: {text}"])[0].astype(float).round(6).tolist()
         row = {"id": name, "text": text, "vector": vector}

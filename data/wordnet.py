@@ -31,6 +31,7 @@ class Entry:
     id: str
     headwords: list[str]
     category: str
+    hypernym: str  # The id of the first entry that it is a kind or an instance of, if any.
     definition: str
     examples: list[str]
 
@@ -44,10 +45,12 @@ def _parse(line: str) -> Entry:
     head, gloss = line.split(" | ", 1)
     offset, category, part_of_speech, count, *rest = head.split()
     words = rest[: 2 * int(count, 16) : 2]
+    broader = re.search(r" @i? (\d{8}) (\w) ", head)
     return Entry(
         id=f"{part_of_speech}{offset}",
         headwords=[re.sub(r"\(\w+\)$", "", word).replace("_", " ") for word in words],
         category=CATEGORIES[int(category)],
+        hypernym=broader[2] + broader[1] if broader else "",
         definition=gloss.split('"')[0].strip(" ;:"),
         examples=re.findall(r'"([^"]+)"', gloss),
     )

@@ -49,14 +49,14 @@ def test_raw_scores_are_crowded(output_of):
     assert 0.75 < min(cosines) < max(cosines) < 0.85
 
 
-def test_abtt_ranks_a_cat_first_and_whitening_a_nightcap(output_of):
-    abtt, zca = (list(hits(output_of[f"{RELATED} -k 3 --version {number}"])) for number in (2, 3))
-    assert (abtt[0], zca[0]) == ("serval", "nightcap")
+def test_the_tuned_version_passes_the_gate_and_whitening_fails(output_of):
+    assert "Gate on set default: pass" in output_of["promote wordnet 2"]
+    assert "fails the gate" in output_of["promote wordnet 3"]
 
 
 def test_the_threshold_empties_only_the_unrelated_question(output_of):
-    assert {"serval", "jungle cat"} <= set(hits(output_of[f"{RELATED} --min-z 4"]))
-    assert "No hits" in output_of[f"{UNRELATED} --min-z 4"]
+    assert next(iter(hits(output_of[RELATED]))) == "serval"
+    assert "No hits" in output_of[UNRELATED]
 
 
 def test_raw_serves_again_at_the_end(output_of):
