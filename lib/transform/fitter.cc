@@ -1,5 +1,7 @@
 #include "lib/transform/fitter.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "lib/base/errors.h"
@@ -29,12 +31,19 @@ absl::StatusOr<std::shared_ptr<const Spectrum>> Fitter::Discriminants(
     noise_ = *std::move(noise);
     noise_->rows = lessons_.independent;
   }
-  auto [variances, shrinkage] = Regularise(*noise_, regularisation);
+  if (!regularisation.shrinkage) {
+    // OAS shrinks nearly round noise heavily however many pairs there are, which hides its few
+    // narrow axes. A covariance's relative error is only about dimensions over pairs.
+    const double most =
+        static_cast<double>(noise_->dimension()) / static_cast<double>(noise_->rows);
+    regularisation.shrinkage =
+        std::min(Regularise(*noise_, regularisation).shrinkage, std::ceil(most * 1e4) / 1e4);
+  }
+  const std::vector<double> variances = Regularise(*noise_, regularisation).variances;
   if (variances.back() == 0) {
     return Unmet("the related pairs differ in only ", noise_->rank, " directions; ",
                  "leave shrinkage and floor at their defaults");
   }
-  regularisation.shrinkage = shrinkage;
   condition_number = variances.front() / variances.back();
 
   std::shared_ptr<const Spectrum>& known = discriminants_[variances];

@@ -27,6 +27,7 @@ def test_tuning_repairs_both_synthetic_corpora(api, name, least):
     assert collection.version(version).spec == report.tuning.spec
     assert report.queries + report.tuning.choosing_count == 4000
     assert same_topic_share(collection, name, version) >= least
+    assert same_topic_share(collection, name, collection.fit("within")) >= least
     assert collection.version().number == 1
 
 
