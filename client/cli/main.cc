@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
   AddVersionCommands(commands);
   commands.StartGroup("EVALUATION");
   AddEvaluationCommands(commands);
+  AddSetCommands(commands);
   AddCalibrationCommands(commands);
   commands.StartGroup("EXPERIMENTS");
   AddExperimentCommands(commands);

@@ -61,9 +61,9 @@ absl::Status CarryThreshold(const Snapshot& snapshot, v1::LabelMove& move, Task&
     *move.mutable_threshold_after() = *known;
     return absl::OkStatus();
   }
-  if (before != nullptr) {
-    const Version& previous = *catalogue.versions.at(move.previous_version());
-    const auto today = WorkOutThreshold(snapshot, previous, goal, task, before->point().z());
+  const auto previous = snapshot.ResolveLoaded(absl::StrCat(move.previous_version()));
+  if (before != nullptr && previous.ok()) {
+    const auto today = WorkOutThreshold(snapshot, **previous, goal, task, before->point().z());
     if (today.ok()) *move.mutable_threshold_before() = *today;
   }
   move.mutable_threshold_after()->set_version(move.version());

@@ -16,6 +16,7 @@ void AddLoadCommand(CommandLine& commands);
 void AddRecordCommands(CommandLine& commands);
 void AddReferenceCommands(CommandLine& commands);
 void AddSearchCommand(CommandLine& commands);
+void AddSetCommands(CommandLine& commands);
 void AddStatisticsCommands(CommandLine& commands);
 void AddThresholdCommand(CommandLine& commands);
 void AddVersionCommands(CommandLine& commands);
