@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kDefaultConfidence = 0.95;
 
-absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked) {
+absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked, bool may_store) {
   Study study{.snapshot = snapshot,
               .confidence = asked.has_confidence() ? asked.confidence() : kDefaultConfidence};
   ABSL_RETURN_IF_ERROR(CheckBetween("confidence", study.confidence, 0.5, 0.9999));
@@ -24,6 +24,12 @@ absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked)
   if (asked.has_labels()) {
     std::string name = asked.set();
     if (name.empty() && snapshot->catalogue->evaluation_sets.empty()) name = "default";
+    if (!may_store) name.clear();
+    if (snapshot->catalogue->evaluation_sets.contains(name)) {
+      return absl::AlreadyExistsError(absl::StrCat(
+          "set ", Quoted(name), " exists, and gates promotions; ",
+          "name it without labels to use it, or replace it with put-set (PutEvaluationSet)"));
+    }
     study.store_set = !name.empty();
     if (study.store_set) {
       ABSL_RETURN_IF_ERROR(CheckName("evaluation set", name));
@@ -68,8 +74,12 @@ absl::Status Conclude(Collection& collection, const Study& study, v1::Job job, T
                       absl::Time started, Task& task) {
   job.set_reported(true);
   const auto record = [&](const Snapshot& now, Batch& batch) {
+    // A set of that name may have been stored while the job ran.
+    const bool store =
+        study.store_set && !now.catalogue->evaluation_sets.contains(study.set->summary().name());
+    result.report.set_stored_set(store);
     CatalogueWriter(batch).PutReport(job.id(), result.report);
-    return study.store_set ? StoreSet(*now.catalogue, *study.set, batch) : absl::OkStatus();
+    return store ? StoreSet(*now.catalogue, *study.set, batch) : absl::OkStatus();
   };
   if (result.draft) {
     Draft& draft = *result.draft;
@@ -90,13 +100,17 @@ absl::Status Conclude(Collection& collection, const Study& study, v1::Job job, T
 absl::Status Evaluate(Call call, const v1::EvaluateRequest& request,
                       v1::EvaluateResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
-  ABSL_ASSIGN_OR_RETURN(Study study, PrepareStudy(collection->Current(), request.study()));
+  ABSL_ASSIGN_OR_RETURN(Study study,
+                        PrepareStudy(collection->Current(), request.study(), /*may_store=*/true));
   ABSL_ASSIGN_OR_RETURN(std::vector<Variant> variants, VariantsOf(request, *study.snapshot));
   const size_t hits = study.matched.testbed.queries.size() * study.measure.k() * variants.size();
   if (request.with_queries() && hits > limits::kHits) {
     return Exhausted("queries times k times variants, where each is reported", limits::kHits);
   }
-  std::string description = absl::StrCat("evaluate ", variants.size(), " variants");
+  if (hits > limits::kEvaluatedHits)
+    return Exhausted("queries times k times variants", limits::kEvaluatedHits);
+  std::string description =
+      absl::StrCat("evaluate ", variants.size(), variants.size() == 1 ? " variant" : " variants");
   auto body = [study = std::move(study), variants = std::move(variants), request](
                   Collection& target, const v1::Job& job, Task& task) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(v1::Report report, EvaluateVariants(study, variants, request, task));
@@ -120,7 +134,8 @@ absl::Status Tune(Call call, const v1::TuneRequest& request, v1::TuneResponse& r
       return Invalid("spec ", Quoted(text), ": tuning needs normalize=true; evaluate it instead");
     }
   }
-  ABSL_ASSIGN_OR_RETURN(Study study, PrepareStudy(collection->Current(), request.study()));
+  ABSL_ASSIGN_OR_RETURN(Study study,
+                        PrepareStudy(collection->Current(), request.study(), !request.dry_run()));
   if (!request.dry_run()) {
     ABSL_RETURN_IF_ERROR(CheckRoomForVersion(*study.snapshot));
   }

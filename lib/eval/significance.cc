@@ -9,6 +9,9 @@
 namespace isotrope::eval {
 namespace {
 
+// A handful of small changes says little about the large ones that a set may have missed.
+constexpr int kFewestChanges = 10;
+
 // The chance that Student's t is further from zero than `t`.
 double StudentTails(double t, double degrees) {
   return Eigen::numext::betainc(degrees / 2, 0.5, degrees / (degrees + t * t));
@@ -33,16 +36,20 @@ v1::PairedDifference PairedTest(const Values& reference, const Values& variant, 
   for (const double change : changes) squares += (change - mean) * (change - mean);
 
   v1::PairedDifference difference;
+  // The share of queries that could differ, and not have been drawn.
+  const double unseen = 1 - std::pow(level / 2, 1 / n);
   double margin = 0;
   if (squares > 1e-20) {
     const double error = std::sqrt(squares / (n - 1) / n);
     difference.set_p_value(StudentTails(mean / error, n - 1));
     margin = error * StudentCriticalValue(level, n - 1);
+    const auto changed = std::ranges::count_if(changes, [](double change) { return change != 0; });
+    if (changed < kFewestChanges) margin = std::max(margin, unseen);
   } else {
     // Every query changed alike, so t would claim certainty even from two of them. Take the sign
-    // test, and allow for the share of queries that could differ and not have been drawn.
+    // test.
     difference.set_p_value(mean == 0 ? 1 : std::exp2(1 - n));
-    margin = (1 + std::abs(mean)) * (1 - std::pow(level / 2, 1 / n));
+    margin = (1 + std::abs(mean)) * unseen;
   }
   difference.set_mean(mean);
   difference.set_low(mean - margin);

@@ -11,7 +11,11 @@ int Answers::GradeOf(Document document) const {
 
 Testbed Testbed::Only(absl::FunctionRef<bool(Part)> wanted) const {
   Testbed part = *this;
-  const auto unwanted = [&](const Query& query) { return !wanted(PartOf(HashId(query.id))); };
+  const auto unwanted = [&](const Query& query) {
+    const std::string_view bytes(reinterpret_cast<const char*>(query.vector.values),
+                                 library->dimension * sizeof(float));
+    return !wanted(PartOf(HashId(query.row == kNoRow ? bytes : query.id)));
+  };
   for (const Query& query : queries) {
     if (query.row != kNoRow && unwanted(query)) part.withheld.push_back(query.row);
   }

@@ -69,8 +69,9 @@ struct Pair {
   double score;
 };
 
-// Each query and pair falls in one of these by a hash of its id alone. There is no seed to shop
-// among, and a query stays where it is when the set grows.
+// A record or pair falls in one of these by a hash of its ids, and any other query by a hash of its
+// vector. There is no seed to shop among, and a query stays where it is when it is renamed or
+// repeated, or the set grows.
 enum class Part { kHeldOut, kFirstFold, kSecondFold };
 
 constexpr Part PartOf(uint64_t id_hash) {

@@ -12,7 +12,10 @@ constexpr double kCurvePoints = 20;
 constexpr double kGoalTolerance = 1e-9;
 
 bool Meets(const v1::ThresholdPoint& point, const v1::ThresholdGoal& goal) {
-  return point.recall() > 0 &&
+  // Silence would reach any goal for precision or rejection, so most queries must keep a hit unless
+  // the goal says how many.
+  const bool says_how_many = goal.has_answered() || goal.has_recall();
+  return point.recall() > 0 && (says_how_many || point.answered() >= 0.5) &&
          std::min({point.precision() - goal.precision(), point.recall() - goal.recall(),
                    point.rejection() - goal.rejection(), point.answered() - goal.answered()}) >=
              -kGoalTolerance;

@@ -18,9 +18,8 @@ namespace {
 constexpr double kGateLevel = 0.05;
 
 absl::Status Weigh(const Snapshot& snapshot, const Version& live, const Version& candidate,
-                   const stored::EvaluationSet& set, v1::Evidence& evidence, Task& task) {
-  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(snapshot, set));
-  ABSL_ASSIGN_OR_RETURN(const v1::Measure measure, matched.Resolve());
+                   const MatchedSet& matched, const v1::Measure& measure, v1::Evidence& evidence,
+                   Task& task) {
   const v1::Metric metric = measure.metric();
   const bool saw_labels = live.about.report().saw_labels() || candidate.about.report().saw_labels();
   ABSL_ASSIGN_OR_RETURN(const eval::Testbed testbed, matched.FairPart(saw_labels, metric));
@@ -45,9 +44,31 @@ absl::Status Weigh(const Snapshot& snapshot, const Version& live, const Version&
   evidence.set_before(eval::Mean(before));
   evidence.set_after(eval::Mean(after));
   *evidence.mutable_difference() = eval::Compare(metric, before, after, 1 - kGateLevel / sets);
-  evidence.set_max_loss(set.labels().max_loss());
-  evidence.set_verdict(eval::Judge(evidence.difference(), evidence.max_loss()));
+  evidence.set_max_loss(matched.summary.max_loss());
+  evidence.set_unknown_ids(matched.summary.unknown_ids());
+  // Two versions that both find nothing have not been told apart.
+  const bool blind = evidence.before() == 0 && evidence.after() == 0;
+  evidence.set_verdict(blind ? v1::VERDICT_INCONCLUSIVE
+                             : eval::Judge(evidence.difference(), evidence.max_loss()));
   return absl::OkStatus();
+}
+
+// A set of both queries and pairs gives evidence on each.
+absl::Status WeighSet(const Snapshot& snapshot, const Version& live, const Version& candidate,
+                      const stored::EvaluationSet& set, v1::LabelMove& move, Task& task) {
+  const auto add = [&]() -> v1::Evidence& {
+    v1::Evidence& evidence = *move.add_evidence();
+    evidence.set_set(set.summary().name());
+    return evidence;
+  };
+  v1::Evidence& first = add();
+  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(snapshot, set));
+  ABSL_ASSIGN_OR_RETURN(v1::Measure measure, matched.Resolve());
+  ABSL_RETURN_IF_ERROR(Weigh(snapshot, live, candidate, matched, measure, first, task));
+  if (matched.testbed.queries.empty() || matched.testbed.pairs.empty()) return absl::OkStatus();
+  measure.set_metric(measure.metric() == v1::METRIC_SPEARMAN ? v1::METRIC_NDCG
+                                                             : v1::METRIC_SPEARMAN);
+  return Weigh(snapshot, live, candidate, matched, measure, add(), task);
 }
 
 std::string InFigures(const v1::Evidence& evidence) {
@@ -66,13 +87,14 @@ absl::Status GatherEvidence(const Snapshot& snapshot, const Version& candidate, 
                             Task& task) {
   ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
   for (const auto& [name, set] : snapshot.catalogue->evaluation_sets) {
-    v1::Evidence& evidence = *move.add_evidence();
-    evidence.set_set(name);
-    if (const absl::Status status = Weigh(snapshot, *live, candidate, *set, evidence, task);
-        !status.ok()) {
-      evidence.set_verdict(v1::VERDICT_FAIL);
-      evidence.set_error(status.message());
-    }
+    const absl::Status status = WeighSet(snapshot, *live, candidate, *set, move, task);
+    if (status.ok()) continue;
+    if (!absl::IsFailedPrecondition(status) && !absl::IsInvalidArgument(status)) return status;
+    v1::Evidence& unusable = *move.mutable_evidence()->rbegin();
+    unusable.set_verdict(v1::VERDICT_FAIL);
+    unusable.set_error(status.message());
+  }
+  for (const v1::Evidence& evidence : move.evidence()) {
     move.set_verdict(std::max(move.verdict(), evidence.verdict()));
   }
   return task.Check();

@@ -20,8 +20,9 @@ inline constexpr float kShortestVector = 1e-15f;
 inline constexpr float kLongestVector = 1e15f;
 
 inline constexpr size_t kK = 16384;
-inline constexpr size_t kQueries = 16384;  // In one search, or one reference set.
-inline constexpr size_t kHits = 1 << 22;   // Queries times k.
+inline constexpr size_t kQueries = 16384;          // In one search, or one reference set.
+inline constexpr size_t kHits = 1 << 22;           // Queries times k.
+inline constexpr size_t kEvaluatedHits = 1 << 26;  // Queries times k times variants.
 inline constexpr size_t kSampledRecords = 32768;
 inline constexpr size_t kBins = 1000;
 

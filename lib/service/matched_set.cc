@@ -24,6 +24,11 @@ class Tally {
   void Add(std::string_view name, bool known) { (known ? known_ : unknown_).insert(name); }
   size_t unknown() const { return unknown_.size(); }
 
+  // Then every known name matches the wrong one of `rows` records with made-up ids.
+  bool CountsRowsFromOne(size_t rows) const {
+    return unknown() == 1 && unknown_.contains(absl::StrCat(rows)) && !known_.contains("0");
+  }
+
   absl::Status Check(std::string_view names, std::string_view problem) const {
     const size_t all = known_.size() + unknown_.size();
     if (static_cast<double>(unknown()) <= kMostUnknownShare * static_cast<double>(all)) {
@@ -74,6 +79,11 @@ absl::Status MatchJudgements(const v1::EvaluationSet& set, MatchedSet& matched) 
   matched.summary.set_unjudged_queries(given.size() - matched.testbed.queries.size());
   matched.summary.set_unknown_queries(queries.unknown());
   matched.summary.set_unknown_ids(documents.unknown());
+  if (documents.CountsRowsFromOne(names.size())) {
+    return Unmet(
+        "the judgements name document ", names.size(), " and not 0, so they seem to count ",
+        "from 1, but these records' ids count from 0; load the records with their own ids");
+  }
   ABSL_RETURN_IF_ERROR(queries.Check("judged queries", "are not among the query vectors"));
   return documents.Check("judged documents",
                          set.id_field().empty()
@@ -158,6 +168,8 @@ absl::StatusOr<MatchedSet> MatchedSet::Of(const Snapshot& snapshot,
   ABSL_RETURN_IF_ERROR(MatchPairs(labels, matched));
   for (const v1::Record& query : labels.unanswerable())
     testbed.unanswerable.push_back(QueryOf(query));
+  const auto answerable = [](const eval::Query& query) { return !query.answers->ideal.empty(); };
+  if (std::ranges::none_of(testbed.queries, answerable)) testbed.queries.clear();
   if (testbed.queries.empty() && testbed.pairs.empty()) {
     return Unmet("there is nothing to score: no query has a relevant record besides itself");
   }
@@ -165,6 +177,8 @@ absl::StatusOr<MatchedSet> MatchedSet::Of(const Snapshot& snapshot,
   matched.summary.set_queries(testbed.queries.size());
   matched.summary.set_unanswerable(testbed.unanswerable.size());
   matched.summary.set_pairs(testbed.pairs.size());
+  matched.summary.set_max_loss(labels.max_loss());
+  *matched.summary.mutable_measure() = matched.Resolve().value_or(labels.measure());
   return matched;
 }
 

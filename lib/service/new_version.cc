@@ -48,7 +48,10 @@ std::optional<v1::VersionThreshold> ThresholdFor(const Snapshot& preview, Draft&
   const auto threshold = WorkOutThreshold(preview, {draft.about, {draft.transform}},
                                           preview.catalogue->threshold.goal(), task);
   if (threshold.ok() && threshold->has_point()) return *threshold;
-  draft.about.mutable_report()->add_warnings("It cannot reach the default threshold's goal.");
+  draft.about.mutable_report()->add_warnings(
+      threshold.ok()
+          ? "It cannot reach the default threshold's goal."
+          : absl::StrCat("It has no default threshold: ", threshold.status().message(), "."));
   return std::nullopt;
 }
 

@@ -5,7 +5,7 @@ import pytest
 
 from support.client import Api, as_records, fails, ids_of
 from support.data import synthetic
-from support.labelled import BY_TOPIC, load, topics, with_payloads
+from support.labelled import BY_TOPIC, evaluate, load, questions, topics, tune, with_payloads
 from support.oracle import near
 from support.stubs import pb
 
@@ -155,3 +155,25 @@ def test_a_version_that_cannot_reach_the_goal_is_refused(off_topic):
         collection.Promote(version="1")
     assert collection.Promote(version="1", force=True).move.forced
     assert not collection.search_one(queries[0]).HasField("min_z")
+
+
+def test_labels_that_cannot_judge_are_refused(api, rng):
+    vectors = rng.standard_normal((100, 8))
+    collection = api.load(vectors)
+    nothing_relevant = questions(vectors, range(100))
+    for judgement in nothing_relevant["judgements"]:
+        judgement["grade"] = 0
+    with fails("FAILED_PRECONDITION", "nothing to score"):
+        collection.PutEvaluationSet(name="dev", labels=nothing_relevant)
+    with fails("FAILED_PRECONDITION", "count from 1"):
+        collection.PutEvaluationSet(name="dev", labels=questions(vectors, range(1, 101)))
+
+
+def test_a_study_never_replaces_a_set_and_a_dry_run_stores_none(api, rng):
+    vectors = rng.standard_normal((100, 8))
+    collection, labels = api.load(vectors), questions(vectors, range(100))
+    assert not tune(collection, {"labels": labels}, dry_run=True)[1].stored_set
+    assert not collection.ListEvaluationSets().sets
+    assert evaluate(collection, study={"labels": labels, "set": "dev"}).stored_set
+    with fails("ALREADY_EXISTS", "dev"):
+        evaluate(collection, study={"labels": labels, "set": "dev"})

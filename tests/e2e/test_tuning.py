@@ -81,19 +81,25 @@ def test_nothing_is_learned_from_held_out_queries(api, rng):
     queries = vectors + 0.2 * rng.standard_normal((300, 8))
     collection = api.load(vectors)
 
-    def fit_on(queries):
-        collection.PutEvaluationSet(name="dev", labels=questions(queries, range(300)))
+    def fit_on(queries, answers):
+        collection.PutEvaluationSet(name="dev", labels=questions(queries, answers))
         return collection.ExportVersion(
             version=collection.fit("within:query_mean=true")
         ).safetensors
 
-    before = fit_on(queries)
+    before = fit_on(queries, range(300))
     report = evaluate(collection, "2", with_queries=True)
     held_out = [int(query.query[1:]) for query in report.variants[0].per_query]
     assert report.held_out
     assert 120 < len(held_out) < 180
-    queries[held_out] = rng.standard_normal((len(held_out), 8))
-    assert fit_on(queries) == before
+    answers = np.arange(300)
+    answers[held_out] = rng.permutation(answers[held_out])
+    assert fit_on(queries, answers) == before
+
+    # The same queries under other ids are held out just the same.
+    collection.PutEvaluationSet(name="dev", labels=questions(queries[::-1], answers[::-1]))
+    renamed = evaluate(collection, "2", with_queries=True).variants[0].per_query
+    assert {299 - int(query.query[1:]) for query in renamed} == set(held_out)
 
     choosing = np.delete(oracle.unit(queries), held_out, axis=0)
     tensors = safetensors.numpy.load(before)

@@ -72,6 +72,10 @@ struct Evaluate {
     if (per_query && !csv && !session.json) {
       return absl::InvalidArgumentError("--per-query needs --csv or --json");
     }
+    if (request.variants_size() == 1 && request.variants(0).has_spec()) {
+      request.add_variants()->set_version("live");  // Alone, it would be compared with nothing.
+      request.mutable_variants()->SwapElements(0, 1);
+    }
     request.set_with_queries(per_query || !trec_folder.empty());
     ABSL_ASSIGN_OR_RETURN(const v1::Job job, RunStudy(session, study, request));
     ABSL_ASSIGN_OR_RETURN(v1::Report report, ReportOf(session.client, request.collection(), job));
@@ -104,7 +108,7 @@ struct Tune {
         "Score every candidate exactly, even one that cannot win");
     auto* dry_run = app.add_flag_callback(
         "--dry-run", [this] { request.set_dry_run(true); }, "Make no version");
-    app.add_flag("--promote", promote, "Serve a new version, if it passes the gate")
+    app.add_flag("--promote", promote, "Serve the chosen version, if it passes the gate")
         ->excludes(dry_run);
   }
 
@@ -112,7 +116,7 @@ struct Tune {
     ABSL_ASSIGN_OR_RETURN(const v1::Job job, RunStudy(session, study, request));
     ABSL_ASSIGN_OR_RETURN(const auto report, ReportOf(session.client, request.collection(), job));
     ABSL_RETURN_IF_ERROR(PrintReport(session, report, job.version()));
-    if (!promote || report.tuning().spec() == "raw") return absl::OkStatus();
+    if (!promote) return absl::OkStatus();
     v1::PromoteRequest promotion;
     promotion.set_collection(request.collection());
     promotion.set_version(absl::StrCat(job.version()));

@@ -20,13 +20,6 @@ std::string BriefSpec(std::string_view spec) {
       spec, {{",floor=0.001", ""}, {",normalize=true", ""}, {":normalize=true", ""}});
 }
 
-std::string MeasureName(const v1::Measure& measure) {
-  const bool has_depth =
-      measure.metric() != v1::METRIC_SPEARMAN && measure.metric() != v1::METRIC_TOP1;
-  return absl::StrCat(MetricName(measure.metric()),
-                      has_depth ? absl::StrCat("@", measure.k()) : "");
-}
-
 std::string DescribeInterval(const v1::PairedDifference& change) {
   return absl::StrFormat("%+.4f [%+.4f, %+.4f]", change.mean(), change.low(), change.high());
 }
@@ -92,7 +85,9 @@ std::string DescribeCandidates(const v1::Report& report) {
 }
 
 std::string DescribeReport(const v1::Report& report, uint32_t version) {
-  std::string text = DescribeSet(report.set()) + "\n";
+  std::string text =
+      absl::StrCat(DescribeSet(report.set()),
+                   report.stored_set() ? "It is stored, and now gates promotions.\n\n" : "\n");
   if (report.has_tuning()) text += DescribeCandidates(report);
   absl::StrAppend(&text, "On ", report.held_out() ? "the held-out half" : "the whole set", " (",
                   Grouped(report.queries() + report.pairs()),
@@ -119,6 +114,13 @@ std::string MetricName(v1::Metric metric) {
   return ShortEnumName("Metric", v1::Metric_Name(metric));
 }
 
+std::string MeasureName(const v1::Measure& measure) {
+  const bool has_depth =
+      measure.metric() != v1::METRIC_SPEARMAN && measure.metric() != v1::METRIC_TOP1;
+  return absl::StrCat(MetricName(measure.metric()),
+                      has_depth ? absl::StrCat("@", measure.k()) : "");
+}
+
 std::string DescribeSet(const v1::SetSummary& set) {
   std::string text = set.name().empty() ? "Labels (not stored)" : absl::StrCat("Set ", set.name());
   std::string_view separator = ": ";
@@ -141,20 +143,23 @@ std::string VariantName(const v1::VariantReport& variant) {
   return absl::StrCat("version ", variant.version(), " (", spec.substr(0, spec.find(':')), ")");
 }
 
+std::string DescribeEvidence(const v1::Evidence& evidence) {
+  if (!evidence.error().empty()) return Printable(evidence.error());
+  return absl::StrCat(
+      MeasureName(evidence.measure()), " ", Fixed(evidence.before()), " to ",
+      Fixed(evidence.after()), ", ", DescribeInterval(evidence.difference()),
+      evidence.unknown_ids() > 0 ? ", " + Counted(evidence.unknown_ids(), "unknown id") : "");
+}
+
 std::string DescribeGate(const v1::LabelMove& move) {
   std::string text;
   if (move.label() == "live" && !move.rollback() && move.evidence().empty()) {
     text = "It is unevaluated: the collection has no evaluation set.\n";
   }
   for (const v1::Evidence& evidence : move.evidence()) {
-    absl::StrAppend(
-        &text, "Gate on set ", evidence.set(), ": ",
-        ShortEnumName("Verdict", v1::Verdict_Name(evidence.verdict())), ". ",
-        !evidence.error().empty()
-            ? Printable(evidence.error())
-            : absl::StrCat(MeasureName(evidence.measure()), " ", Fixed(evidence.before()), " to ",
-                           Fixed(evidence.after()), ", ", DescribeInterval(evidence.difference())),
-        "\n");
+    absl::StrAppend(&text, "Gate on set ", evidence.set(), ": ",
+                    ShortEnumName("Verdict", v1::Verdict_Name(evidence.verdict())), ". ",
+                    DescribeEvidence(evidence), "\n");
   }
   if (move.has_threshold_after()) {
     absl::StrAppend(&text, "Default threshold: ", DescribeEmptyShare(move.threshold_before()),

@@ -11,6 +11,8 @@
 namespace isotrope::cli {
 
 std::string MetricName(v1::Metric metric);
+std::string MeasureName(const v1::Measure& measure);
+std::string DescribeEvidence(const v1::Evidence& evidence);
 std::string DescribeSet(const v1::SetSummary& set);
 
 // A variant's version, or else its spec.

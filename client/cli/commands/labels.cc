@@ -1,5 +1,8 @@
 #include "client/cli/commands/labels.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
@@ -69,8 +72,12 @@ struct Unlabel {
 
 std::string DescribeGrounds(const v1::LabelMove& move) {
   if (move.rollback()) return "rollback";
-  return absl::StrCat(ShortEnumName("Verdict", v1::Verdict_Name(move.verdict())),
-                      move.forced() ? ", forced" : "");
+  std::string grounds = absl::StrCat(ShortEnumName("Verdict", v1::Verdict_Name(move.verdict())),
+                                     move.forced() ? ", forced" : "");
+  for (const v1::Evidence& evidence : move.evidence()) {
+    absl::StrAppend(&grounds, "; ", evidence.set(), ": ", DescribeEvidence(evidence));
+  }
+  return grounds;
 }
 
 struct History {
@@ -98,10 +105,9 @@ struct History {
 }  // namespace
 
 std::string Caller() {
-  for (const char* variable : {"ISOTROPE_CALLER", "USER"}) {
-    if (const char* name = std::getenv(variable)) return Printable(name);
-  }
-  return "";
+  if (const char* name = std::getenv("ISOTROPE_CALLER")) return Printable(name);
+  const passwd* user = getpwuid(getuid());
+  return user == nullptr ? "" : Printable(user->pw_name);
 }
 
 absl::Status PrintMove(const Session& session, const std::string& collection,

@@ -7,7 +7,7 @@
 
 namespace isotrope::cli {
 
-// Who the history will name: $ISOTROPE_CALLER, or else $USER.
+// Who the history will name: $ISOTROPE_CALLER, or else the user's name.
 std::string Caller();
 
 absl::Status PrintMove(const Session& session, const std::string& collection,

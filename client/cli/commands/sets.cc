@@ -35,10 +35,12 @@ struct Sets {
     Table table({{"NAME"},
                  {"QUERIES", Align::kRight},
                  {"UNANSWERABLE", Align::kRight},
-                 {"PAIRS", Align::kRight}});
+                 {"PAIRS", Align::kRight},
+                 {"GATE"},
+                 {"LOSS ALLOWED", Align::kRight}});
     for (const v1::SetSummary& set : response.sets()) {
-      table.Add(
-          {set.name(), Grouped(set.queries()), Grouped(set.unanswerable()), Grouped(set.pairs())});
+      table.Add({set.name(), Grouped(set.queries()), Grouped(set.unanswerable()),
+                 Grouped(set.pairs()), MeasureName(set.measure()), Rounded(set.max_loss())});
     }
     return session.PrintList(response.sets(), AsIs, table, "No evaluation sets.");
   }
