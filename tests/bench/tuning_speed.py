@@ -8,6 +8,7 @@ import json
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import faiss
@@ -21,7 +22,7 @@ from support.programs import Cli, Server  # noqa: E402
 
 RECORDS, QUERIES, K = 100_000, 1000, 10
 # Raw, and 29 that NumPy can fit from one eigendecomposition.
-CANDIDATES = [
+CANDIDATES: list[tuple[str, Mapping[str, float]]] = [
     ("center", {}),
     *(("abtt", {"k": k}) for k in (1, 2, 3, 5, 8, 16)),
     *(("zca", {"power": p, "shrinkage": s}) for p in (0.25, 0.5, 0.75, 1) for s in (0, 0.5)),
@@ -63,7 +64,7 @@ def sweep(
     rotated, rotated_queries = centred @ axes, (queries - mean) @ axes  # Once, for all of them.
     target = np.minimum(variances, 30 * np.median(variances)).mean()
 
-    def score(options: dict[str, float], part: np.ndarray) -> float:
+    def score(options: Mapping[str, float], part: np.ndarray) -> float:
         shrinkage = options.get("shrinkage", 0)
         shrunk = np.maximum((1 - shrinkage) * variances + shrinkage * target, 1e-3 * target)
         kept = slice(int(options.get("k", 0)), int(options.get("dims", len(mean))))
