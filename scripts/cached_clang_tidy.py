@@ -31,17 +31,16 @@ def included_from(folders: tuple[Path, ...], file: Path) -> list[Path]:
 
 
 def compile_flags() -> dict[Path, list[str]]:
-    """The flags that Clang needs to see each source as the build's compiler does."""
+    """The flags that Clang needs to see each translation unit as the build's compiler does."""
     flags = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         compiler, *arguments = shlex.split(_GCC_ONLY.sub("", entry["command"]))
-        for source in sources_in(Path(entry["file"])):
-            flags[source] = [*toolchain_flags(compiler), *arguments]
+        flags[Path(entry["file"])] = [*toolchain_flags(compiler), *arguments]
     return flags
 
 
 def sources_in(unit: Path) -> list[Path]:
-    """A unity file's members are checked one by one, so that each must stand on its own."""
+    """A unity file's members, or else the unit itself."""
     if unit.parent.name != "Unity":
         return [unit]
     # The build tree mirrors the sources, and holds FOLDER/CMakeFiles/TARGET.dir/Unity/FILE.
@@ -70,7 +69,7 @@ def direct_includes(file: Path) -> list[Path]:
 
 
 def files_reached(source: Path) -> set[Path]:
-    reached, pending = set(), [source]
+    reached, pending = set(), sources_in(source)
     while pending:
         if (file := pending.pop()) not in reached:
             reached.add(file)
@@ -90,10 +89,7 @@ def digest(source: Path, flags: list[str]) -> str:
     return hashlib.sha256(json.dumps(inputs).replace(f"{ROOT}", "").encode()).hexdigest()
 
 
-def passes(source: Path, flags: list[str] | None) -> bool:
-    if flags is None:
-        print(f"{source}: no CMake target compiles it")
-        return False
+def passes(source: Path, flags: list[str]) -> bool:
     receipt = CACHE / digest(source, flags)
     if not receipt.exists():
         command = ["clang-tidy", "--quiet", str(source), "--", *flags]
@@ -111,9 +107,14 @@ def main() -> None:
     sources = parser.parse_args().sources
     CACHE.mkdir(parents=True, exist_ok=True)
     flags = compile_flags()
+    unit_of = {source: unit for unit in flags for source in sources_in(unit)}
+    if strays := [str(source) for source in sources if source not in unit_of]:
+        raise SystemExit(f"no CMake target compiles {', '.join(strays)}")
+    # Whole units, since parsing the libraries' headers is most of the time for any one file.
+    units = sorted({unit_of[source] for source in sources})
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        failures = list(pool.map(passes, sources, map(flags.get, sources))).count(False)
-    print(f"clang-tidy found fault with {failures} of {len(sources)} files")
+        failures = list(pool.map(passes, units, (flags[unit] for unit in units))).count(False)
+    print(f"clang-tidy found fault with {failures} of {len(units)} translation units")
     raise SystemExit(failures > 0)
 
 

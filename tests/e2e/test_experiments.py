@@ -4,6 +4,7 @@ import collections
 
 import numpy as np
 import pytest
+
 from support.client import Api, eventually, fails, ids_of, scored_hits
 from support.stubs import pb
 

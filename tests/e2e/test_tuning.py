@@ -49,7 +49,7 @@ def test_the_shared_rotation_scores_as_each_transform_does_alone(api):
     collection = topics(api, "noise_on_top")
     specs = ["abtt:k=2", "zca:power=0.2", "pca:dims=20"]
     _, report = tune(collection, {"labels": BY_TOPIC}, specs=specs, exhaustive=True, dry_run=True)
-    whole = evaluate(collection, *specs).variants
+    whole = evaluate(collection, *specs, study={"labels": BY_TOPIC}).variants
     held_out = evaluate(collection, *specs, "within").variants
     scores = {c.spec.split(":")[0]: c.score for c in report.tuning.candidates}
     for everything, rest in zip(whole, held_out[:-1], strict=True):
