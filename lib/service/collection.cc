@@ -101,7 +101,7 @@ absl::StatusOr<SnapshotPtr> Collection::Follow(const Snapshot& base,
 
 absl::StatusOr<SnapshotPtr> Collection::FollowAndPublish(const Snapshot& base,
                                                          std::vector<Shard> shards) {
-  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr next, Follow(base, std::move(shards)));
+  ABSL_ASSIGN_OR_RETURN(SnapshotPtr next, Follow(base, std::move(shards)));
   behind_ = false;
   SnapshotPtr old = next;  // Freed after the unlock.
   absl::MutexLock lock(current_mu_);

@@ -107,10 +107,12 @@ class SqliteStore final : public Store {
 
   absl::Status DropCollection(CollectionId collection) override {
     return Write([&](Connection& db) -> absl::Status {
+      ABSL_RETURN_IF_ERROR(
+          db.Run("INSERT OR REPLACE INTO dropped_collections "
+                 "SELECT name, revision FROM collections WHERE id = ?",
+                 collection));
       for (const char* sql :
-           {"INSERT OR REPLACE INTO dropped_collections "
-            "SELECT name, revision FROM collections WHERE id = ?",
-            "DELETE FROM collections WHERE id = ?", "DELETE FROM records WHERE collection = ?",
+           {"DELETE FROM collections WHERE id = ?", "DELETE FROM records WHERE collection = ?",
             "DELETE FROM entries WHERE collection = ?", "DELETE FROM notes WHERE collection = ?"}) {
         ABSL_RETURN_IF_ERROR(db.Run(sql, collection));
       }

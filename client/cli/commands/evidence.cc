@@ -138,7 +138,7 @@ std::string DescribeSet(const v1::SetSummary& set) {
 }
 
 std::string VariantName(const v1::VariantReport& variant) {
-  const std::string spec = BriefSpec(variant.spec());
+  std::string spec = BriefSpec(variant.spec());
   if (variant.version() == 0) return spec;
   return absl::StrCat("version ", variant.version(), " (", spec.substr(0, spec.find(':')), ")");
 }
