@@ -68,25 +68,25 @@ size_t AddHits(const v1::SearchRequest& request, const Version& version, const V
 
 }  // namespace
 
-absl::Status Answer(Call call, const Snapshot* snapshot, const Version* version,
+absl::Status Answer(Call call, const Snapshot& snapshot, const Version& version,
                     const v1::SearchRequest& request, v1::SearchResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SearchOptions options, OptionsOf(request));
-  if (request.queries_size() * std::min(options.k, snapshot->count()) > limits::kHits) {
+  if (request.queries_size() * std::min(options.k, snapshot.count()) > limits::kHits) {
     return Exhausted("queries times k", limits::kHits);
   }
-  ABSL_ASSIGN_OR_RETURN(const Queries queries,
-                        Queries::Prepare(*snapshot, *version, SpanOf(request.queries()),
-                                         request.encoder(), call.task));
-  const ZThreshold threshold(request, snapshot->catalogue->ThresholdOf(version->number()));
+  ABSL_ASSIGN_OR_RETURN(
+      const Queries queries,
+      Queries::Prepare(snapshot, version, SpanOf(request.queries()), request.encoder(), call.task));
+  const ZThreshold threshold(request, snapshot.catalogue->ThresholdOf(version.number()));
   ABSL_ASSIGN_OR_RETURN(const Baselines baselines,
-                        Baselines::Choose(*snapshot, *version, threshold.baseline,
+                        Baselines::Choose(snapshot, version, threshold.baseline,
                                           Baselines::Default::kQueryIfProvisional, call.task));
   ABSL_ASSIGN_OR_RETURN(const auto measured, queries.Measure(baselines, call.task));
   for (size_t q = 0; request.has_min_z() && q < queries.size(); ++q) {
     ABSL_RETURN_IF_ERROR(Baselines::RequireZ(measured[q]));
   }
-  ABSL_ASSIGN_OR_RETURN(const auto found, snapshot->Search(version->number(), queries.mapped,
-                                                           queries.ids, options, call.task));
+  ABSL_ASSIGN_OR_RETURN(const auto found, snapshot.Search(version.number(), queries.mapped,
+                                                          queries.ids, options, call.task));
 
   for (size_t q = 0; q < queries.size(); ++q) response.add_results();
   std::atomic<size_t> bytes = 0;
@@ -95,14 +95,14 @@ absl::Status Answer(Call call, const Snapshot* snapshot, const Version* version,
       v1::SearchResult& result = *response.mutable_results(static_cast<int>(q));
       *result.mutable_baseline() = baselines.Describe(measured[q]);
       if (threshold.min_z && measured[q].has_z()) result.set_min_z(*threshold.min_z);
-      bytes += AddHits(request, *version, queries.vectors[q], measured[q], found[q], result);
+      bytes += AddHits(request, version, queries.vectors[q], measured[q], found[q], result);
     }
   };
-  const size_t cost = options.k * 32 * (snapshot->info->dimension + 256);
+  const size_t cost = options.k * 32 * (snapshot.info->dimension + 256);
   ABSL_RETURN_IF_ERROR(call.task.ForEachSlice(queries.size(), SliceFor(cost), fill));
   if (bytes > limits::kReplyBytes) return Exhausted("a reply's bytes", limits::kReplyBytes);
-  response.set_version(version->number());
-  response.set_revision(snapshot->revision);
+  response.set_version(version.number());
+  response.set_revision(snapshot.revision);
   return absl::OkStatus();
 }
 

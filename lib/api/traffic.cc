@@ -23,8 +23,8 @@ absl::StatusOr<Observation> AnswerAndObserve(Call call, const Snapshot& snapshot
                                              const v1::Arm& arm, const v1::SearchRequest& request,
                                              v1::SearchResponse& response) {
   const auto start = std::chrono::steady_clock::now();
-  const Version* version = snapshot.catalogue->versions.at(arm.version()).get();
-  ABSL_RETURN_IF_ERROR(Answer(call, &snapshot, version, request, response));
+  const Version& version = *snapshot.catalogue->versions.at(arm.version());
+  ABSL_RETURN_IF_ERROR(Answer(call, snapshot, version, request, response));
   Observation seen{.queries = static_cast<size_t>(response.results_size()),
                    .latency = absl::FromChrono(std::chrono::steady_clock::now() - start)};
   for (const v1::SearchResult& result : response.results()) seen.empty += result.hits().empty();
@@ -85,7 +85,7 @@ absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchRespo
   const std::string& key = request.experiment_key();
   if (experiment == nullptr || (key.empty() && !experiment->about().shadow())) {
     ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->ResolveLoaded(request.version()));
-    ABSL_RETURN_IF_ERROR(Answer(call, snapshot.get(), version, request, response));
+    ABSL_RETURN_IF_ERROR(Answer(call, *snapshot, *version, request, response));
     MaybeSampleRecall(call.engine, snapshot, *version, request);
     return absl::OkStatus();
   }

@@ -16,9 +16,8 @@ class Trial {
   struct Outcome {
     double recall = 1;
     double standard_error = 0;
-    double scanned = 0;  // These three are means over the queries.
+    double scanned = 0;  // These two are means over the queries.
     double rescored = 0;
-    double partitions = 0;
   };
 
   // Stored records, each left out of its own answer: the easy kind of query.

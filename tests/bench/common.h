@@ -46,7 +46,7 @@ double BestSeconds(int runs, const auto& work) {
   return best;
 }
 
-inline void Print(const nlohmann::json& measurement) {
+inline void Print(const nlohmann::ordered_json& measurement) {
   std::cout << measurement << '\n' << std::flush;
 }
 

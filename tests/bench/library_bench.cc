@@ -56,7 +56,7 @@ struct Searcher {
     return Must(index.Search(rows, mapped, std::vector(count, kNoRow), options, task));
   }
 
-  nlohmann::json Measure(const VersionIndex& index, size_t k, const Results& truth) const {
+  nlohmann::ordered_json Measure(const VersionIndex& index, size_t k, const Results& truth) const {
     const int runs = absl::GetFlag(FLAGS_runs);
     SearchCost cost;
     const Results found = Search(index, 0, queries.rows(), {.k = k, .cost = &cost}, pooled);
@@ -115,7 +115,7 @@ void Run() {
       searcher.Search(*index, 0, queries.rows(), {.k = std::ranges::max(ks), .exact = true}, task);
   const auto report = [&](const VersionIndex& tuned, const std::string& setting) {
     for (const size_t k : ks) {
-      nlohmann::json point = searcher.Measure(tuned, k, truth);
+      nlohmann::ordered_json point = searcher.Measure(tuned, k, truth);
       point["setting"] = setting;
       point["effort"] = {tuned.recipe().plan->effort.margin, tuned.recipe().plan->effort.reach};
       Print(point);

@@ -116,7 +116,16 @@ def main():
     if services:
         table(
             ["Through gRPC", *(name for name, _ in services)],
-            [[key, *(f"{figures[key]:,.4g}" for _, figures in services)] for key in services[0][1]],
+            [
+                [
+                    key,
+                    *(
+                        f"{figures[key]:,.0f}" if figures[key] >= 100 else f"{figures[key]:.3g}"
+                        for _, figures in services
+                    ),
+                ]
+                for key in services[0][1]
+            ],
         )
 
 

@@ -151,7 +151,7 @@ class Bench {
   const std::filesystem::path data_ = absl::GetFlag(FLAGS_data);
   std::unique_ptr<Server> server_;
   std::unique_ptr<Client> client_;
-  nlohmann::json results_;
+  nlohmann::ordered_json results_;
 };
 
 }  // namespace
