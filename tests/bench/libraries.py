@@ -68,7 +68,7 @@ def faiss_hnsw(rows):
 
 
 def faiss_ivfpq(rows):
-    factory = f"IVF{lists_for(rows)},PQ{rows.shape[1] // 2}x4fsr,RFlat"
+    factory = f"IVF{lists_for(rows)},PQ{rows.shape[1] // 2}x4fs,RFlat"
     return faiss_index(rows, factory, refined_ladders(rows, [3, 8]))
 
 

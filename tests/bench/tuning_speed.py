@@ -102,7 +102,7 @@ def main() -> None:
         try:
             cli = Cli(server)
             store(cli, Path(scratch), rows, queries, answers)
-            (split,) = cli.json("eval", "docs", "--spec", "center:query_mean=true", "--per-query")
+            _, split = cli.json("eval", "docs", "--spec", "center:query_mean=true", "--per-query")
             for name, options in [*runs.items()] * args.repeats:
                 start = time.perf_counter()
                 (tuned,) = cli.json("tune", "docs", *options)
