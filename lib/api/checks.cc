@@ -45,11 +45,6 @@ absl::Status CheckFinite(std::string_view field, double value) {
   return Invalid(field, " must be a finite number, got ", value);
 }
 
-absl::Status CheckCosine(std::string_view field, double value) {
-  if (value >= -1 && value <= 1) return absl::OkStatus();
-  return Invalid(field, " must be from -1 to 1, got ", value);
-}
-
 absl::Status CheckEncoder(const CollectionInfo& info, std::string_view encoder) {
   if (info.encoder.empty() || info.encoder == encoder) return absl::OkStatus();
   return Invalid("collection ", Quoted(info.name), " holds vectors of encoder ",

@@ -9,8 +9,6 @@
 namespace isotrope::api {
 namespace {
 
-constexpr double kDefaultExperimentConfidence = 0.95;
-
 absl::StatusOr<const stored::Experiment*> FindExperiment(const Snapshot& snapshot,
                                                          std::string_view name) {
   const auto found = snapshot.catalogue->experiments.find(name);
@@ -30,15 +28,12 @@ absl::StatusOr<v1::Experiment> SettingsOf(const v1::StartExperimentRequest& requ
   about.set_shadow(request.shadow());
   const v1::Outcome usual = request.shadow() ? v1::OUTCOME_EMPTY : v1::OUTCOME_CLICKS;
   about.set_outcome(request.outcome() == v1::OUTCOME_UNSPECIFIED ? usual : request.outcome());
-  about.set_confidence(request.has_confidence() ? request.confidence()
-                                                : kDefaultExperimentConfidence);
+  ABSL_ASSIGN_OR_RETURN(const double confidence, ConfidenceOf(request));
+  about.set_confidence(confidence);
   *about.mutable_start_time() = ToTimestamp();
   if (!v1::Outcome_IsValid(about.outcome())) return Invalid("unknown outcome");
   if (about.shadow() && about.outcome() != v1::OUTCOME_EMPTY) {
     return Invalid("nobody sees a shadow's hits, so it cannot be decided by clicks or ratings");
-  }
-  if (!(about.confidence() >= 0.5 && about.confidence() <= 0.9999)) {
-    return Invalid("confidence must be from 0.5 to 0.9999, got ", about.confidence());
   }
   return about;
 }
@@ -194,9 +189,7 @@ absl::Status DeleteExperiment(Call call, const v1::DeleteExperimentRequest& requ
 absl::Status RecordFeedback(Call call, const v1::RecordFeedbackRequest& request,
                             v1::RecordFeedbackResponse&) {
   if (!request.clicked() && !request.has_rating()) return Invalid("give a click or a rating");
-  if (!(request.rating() >= 0 && request.rating() <= 1)) {
-    return Invalid("rating must be from 0 to 1, got ", request.rating());
-  }
+  ABSL_RETURN_IF_ERROR(CheckBetween("rating", request.rating(), 0, 1));
   const std::optional<Assignment> assignment = Assignment::FromReplyId(request.reply_id());
   if (!assignment) return Invalid(Quoted(request.reply_id()), " is not the reply_id of a search");
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, call.engine.Read(request.collection(), 0));

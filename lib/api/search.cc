@@ -15,7 +15,7 @@ absl::StatusOr<SearchOptions> OptionsOf(const v1::SearchRequest& request) {
   if (request.has_k()) options.k = request.k();
   ABSL_RETURN_IF_ERROR(CheckRange("k", options.k, 1, limits::kK));
   ABSL_RETURN_IF_ERROR(CheckFinite("min_z", request.min_z()));
-  ABSL_RETURN_IF_ERROR(CheckCosine("min_cosine", request.min_cosine()));
+  ABSL_RETURN_IF_ERROR(CheckBetween("min_cosine", request.min_cosine(), -1, 1));
   return options;
 }
 

@@ -80,7 +80,7 @@ absl::Status GetStatistics(Call call, const v1::GetStatisticsRequest& request,
   ABSL_RETURN_IF_ERROR(
       CheckRange("the number of quantiles", probabilities.size(), 1, limits::kBins));
   for (const double p : probabilities) {
-    if (!(p >= 0 && p <= 1)) return Invalid("a quantile must be from 0 to 1, got ", p);
+    ABSL_RETURN_IF_ERROR(CheckBetween("a quantile", p, 0, 1));
   }
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
   ABSL_ASSIGN_OR_RETURN(const RandomPairs pairs,

@@ -13,12 +13,9 @@
 namespace isotrope::api {
 namespace {
 
-constexpr double kDefaultConfidence = 0.95;
-
 absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked, bool may_store) {
-  Study study{.snapshot = snapshot,
-              .confidence = asked.has_confidence() ? asked.confidence() : kDefaultConfidence};
-  ABSL_RETURN_IF_ERROR(CheckBetween("confidence", study.confidence, 0.5, 0.9999));
+  Study study{.snapshot = snapshot};
+  ABSL_ASSIGN_OR_RETURN(study.confidence, ConfidenceOf(asked));
   ABSL_RETURN_IF_ERROR(CheckMeasure(asked.measure()));
   std::shared_ptr<stored::EvaluationSet> given;
   if (asked.has_labels()) {

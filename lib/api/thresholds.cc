@@ -19,7 +19,7 @@ absl::Status CheckThreshold(const Request& request) {
     case Request::kZ:
       return CheckFinite("z", request.z());
     case Request::kCosine:
-      return CheckCosine("cosine", request.cosine());
+      return CheckBetween("cosine", request.cosine(), -1, 1);
     case Request::kShare:
       if (request.share() > 0 && request.share() <= 1) return absl::OkStatus();
       return Invalid("share must be above 0 and at most 1, got ", request.share());
