@@ -23,6 +23,12 @@ dependencies:
   - simdjson
   - nlohmann_json
   - cli11
+  - icu
+  - libarrow=25
+  - libparquet=25
+  - cpp-httplib
+  - prometheus-cpp
+  - openssl
   # Unit tests
   - gtest=1.17
   - gmock=1.17

@@ -7,12 +7,22 @@ protobuf_generate(TARGET isotrope_messages IMPORT_DIRS .)
 target_include_directories(isotrope_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(isotrope_messages PUBLIC protobuf::libprotobuf)
 
-add_library(isotrope_stubs ${service_files})
+# Unary calls go by descriptor, so only the streaming service needs a generated stub.
+add_library(isotrope_stubs isotrope/v1/record_service.proto)
 protobuf_generate(
   TARGET isotrope_stubs LANGUAGE grpc IMPORT_DIRS .
   GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
   PLUGIN protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
 target_link_libraries(isotrope_stubs PUBLIC isotrope_messages gRPC::grpc++)
 
-# Generated files repeat the same heavy headers, so each library compiles as one unit.
-set_target_properties(isotrope_stubs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The server and the client take their lists of methods from here, so neither can miss one.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${service_files})
+foreach(file IN LISTS service_files)
+  cmake_path(GET file STEM stem)
+  string(APPEND includes "#include \"isotrope/v1/${stem}.pb.h\"\n")
+  file(STRINGS ${file} unary REGEX "^  rpc [A-Za-z]+\\([A-Z]")
+  list(TRANSFORM unary REPLACE "^  rpc ([A-Za-z]+).*" " X(\\1)")
+  string(APPEND methods ${unary})
+endforeach()
+file(CONFIGURE OUTPUT isotrope/v1/methods.h
+     CONTENT "#pragma once\n${includes}#define ISOTROPE_UNARY_METHODS(X)${methods}\n")

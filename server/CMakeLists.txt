@@ -1,5 +1,7 @@
-add_library(isotrope_server dispatcher.cc server.cc services.cc)
-target_link_libraries(isotrope_server PUBLIC isotrope_api isotrope_stubs gRPC::grpc++_reflection)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+add_library(isotrope_server ${sources})
+target_link_libraries(isotrope_server PUBLIC isotrope_api gRPC::grpc++ gRPC::grpc++_reflection)
 
 add_executable(isotrope-server main.cc)
 target_compile_definitions(isotrope-server PRIVATE ISOTROPE_VERSION="${PROJECT_VERSION}")

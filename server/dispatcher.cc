@@ -15,11 +15,11 @@ constexpr size_t kPatientThreads = 32;
 Dispatcher::Dispatcher(Engine& engine)
     : engine_(engine), writers_(kWriterThreads), patient_(kPatientThreads) {}
 
-void Dispatcher::Run(Lane lane, grpc::CallbackServerContext& context,
+void Dispatcher::Run(v1::Lane lane, grpc::CallbackServerContext& context,
                      absl::AnyInvocable<absl::Status(api::Call)> handler,
                      absl::AnyInvocable<void(grpc::Status)> done) {
-  const bool quick = lane == Lane::kQuick;
-  Pool& slow = lane == Lane::kWrite ? writers_ : patient_;
+  const bool quick = lane == v1::LANE_QUICK;
+  Pool& slow = lane == v1::LANE_WRITE ? writers_ : patient_;
   (quick ? engine_.pool() : slow)
       .Post(
           [this, quick, &context, handler = std::move(handler), done = std::move(done)]() mutable {

@@ -1,40 +1,18 @@
 #include "server/services.h"
 
+#include <deque>
+#include <string>
 #include <utility>
 
-#include "isotrope/v1/collection_service.grpc.pb.h"
-#include "isotrope/v1/evaluation_service.grpc.pb.h"
-#include "isotrope/v1/experiment_service.grpc.pb.h"
-#include "isotrope/v1/job_service.grpc.pb.h"
-#include "isotrope/v1/record_service.grpc.pb.h"
-#include "isotrope/v1/search_service.grpc.pb.h"
-#include "isotrope/v1/statistics_service.grpc.pb.h"
-#include "isotrope/v1/version_service.grpc.pb.h"
-#include "lib/api/collections.h"
-#include "lib/api/evaluation.h"
-#include "lib/api/experiments.h"
-#include "lib/api/jobs.h"
+#include "absl/strings/str_cat.h"
+#include "grpcpp/impl/proto_utils.h"
+#include "grpcpp/impl/server_callback_handlers.h"
 #include "lib/api/records.h"
-#include "lib/api/search.h"
-#include "lib/api/statistics.h"
-#include "lib/api/versions.h"
+#include "lib/base/errors.h"
+#include "server/methods.h"
 
 namespace isotrope {
 namespace {
-
-template <typename Generated>
-struct Dispatching : Generated::CallbackService {
-  explicit Dispatching(Dispatcher& to) : dispatcher(to) {}
-  Dispatcher& dispatcher;
-};
-
-// Overrides the generated method with the handler of the same name.
-#define ISOTROPE_UNARY(Method, lane)                                              \
-  grpc::ServerUnaryReactor* Method(grpc::CallbackServerContext* context,          \
-                                   const v1::Method##Request* request,            \
-                                   v1::Method##Response* response) override {     \
-    return dispatcher.Unary(Lane::lane, api::Method, context, request, response); \
-  }
 
 // Reads a batch, commits it, acknowledges it, and only then reads the next.
 class UpsertStream final
@@ -49,7 +27,7 @@ class UpsertStream final
     if (!ok) return Finish(grpc::Status::OK);
     response_.Clear();
     dispatcher_.Run(
-        Lane::kWrite, context_,
+        v1::LANE_WRITE, context_,
         [this](api::Call call) {
           return api::Upsert(call, request_.batch(), *response_.mutable_result());
         },
@@ -69,103 +47,79 @@ class UpsertStream final
   v1::StreamUpsertResponse response_;
 };
 
-struct Collections final : Dispatching<v1::CollectionService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(CreateCollection, kWrite)
-  ISOTROPE_UNARY(ListCollections, kQuick)
-  ISOTROPE_UNARY(DescribeCollection, kQuick)
-  ISOTROPE_UNARY(DropCollection, kWrite)
-};
-
-struct Records final : Dispatching<v1::RecordService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(Upsert, kWrite)
-  ISOTROPE_UNARY(Get, kQuick)
-  ISOTROPE_UNARY(Delete, kWrite)
-  ISOTROPE_UNARY(Count, kQuick)
-  ISOTROPE_UNARY(Scroll, kPatient)
-
-  UpsertStream* StreamUpsert(grpc::CallbackServerContext* context) override {
-    return new UpsertStream(dispatcher, *context);
+// Parses, handles and serialises on the lane's thread, so gRPC's own threads only pass bytes.
+absl::Status HandleBytes(const Method& method, api::Call call, grpc::ByteBuffer in,
+                         grpc::ByteBuffer& out) {
+  using google::protobuf::Message;
+  using Codec = grpc::SerializationTraits<Message>;
+  google::protobuf::Arena arena;
+  Message* request = method.request->New(&arena);
+  Message* response = method.response->New(&arena);
+  if (!Codec::Deserialize(&in, request).ok()) {
+    return Invalid("the request is not a valid ", request->GetTypeName());
   }
-};
-
-struct Experiments final : Dispatching<v1::ExperimentService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(StartExperiment, kWrite)
-  ISOTROPE_UNARY(StopExperiment, kWrite)
-  ISOTROPE_UNARY(GetExperiment, kPatient)
-  ISOTROPE_UNARY(ListExperiments, kQuick)
-  ISOTROPE_UNARY(DeleteExperiment, kPatient)
-  ISOTROPE_UNARY(RecordFeedback, kWrite)
-};
-
-struct Searches final : Dispatching<v1::SearchService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(Search, kQuick)
-};
-
-struct Statistics final : Dispatching<v1::StatisticsService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(Diagnose, kPatient)
-  ISOTROPE_UNARY(GetStatistics, kPatient)
-  ISOTROPE_UNARY(ConvertThreshold, kPatient)
-  ISOTROPE_UNARY(RecommendThreshold, kPatient)
-  ISOTROPE_UNARY(PutReferenceSet, kWrite)
-  ISOTROPE_UNARY(ListReferenceSets, kQuick)
-  ISOTROPE_UNARY(DeleteReferenceSet, kWrite)
-};
-
-struct Versions final : Dispatching<v1::VersionService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(Fit, kWrite)
-  ISOTROPE_UNARY(ListVersions, kQuick)
-  ISOTROPE_UNARY(DescribeVersion, kQuick)
-  ISOTROPE_UNARY(Promote, kPatient)
-  ISOTROPE_UNARY(Rollback, kWrite)
-  ISOTROPE_UNARY(SetLabel, kPatient)
-  ISOTROPE_UNARY(DeleteLabel, kWrite)
-  ISOTROPE_UNARY(ListLabelMoves, kQuick)
-  ISOTROPE_UNARY(DeleteVersion, kWrite)
-  ISOTROPE_UNARY(UnloadVersion, kWrite)
-  ISOTROPE_UNARY(LoadVersion, kPatient)
-  ISOTROPE_UNARY(Apply, kQuick)
-  ISOTROPE_UNARY(ExportVersion, kPatient)
-  ISOTROPE_UNARY(ImportVersion, kPatient)
-};
-
-struct Evaluations final : Dispatching<v1::EvaluationService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(PutEvaluationSet, kPatient)
-  ISOTROPE_UNARY(ListEvaluationSets, kQuick)
-  ISOTROPE_UNARY(DeleteEvaluationSet, kPatient)
-  ISOTROPE_UNARY(Evaluate, kPatient)
-  ISOTROPE_UNARY(Tune, kPatient)
-  ISOTROPE_UNARY(GetReport, kPatient)
-  ISOTROPE_UNARY(Calibrate, kPatient)
-  ISOTROPE_UNARY(SetDefaultThreshold, kPatient)
-  ISOTROPE_UNARY(GetDefaultThreshold, kQuick)
-};
-
-struct Jobs final : Dispatching<v1::JobService> {
-  using Dispatching::Dispatching;
-  ISOTROPE_UNARY(GetJob, kPatient)
-  ISOTROPE_UNARY(ListJobs, kQuick)
-  ISOTROPE_UNARY(CancelJob, kWrite)
-};
-
-template <typename... Services>
-std::vector<std::unique_ptr<grpc::Service>> Make(Dispatcher& dispatcher) {
-  std::vector<std::unique_ptr<grpc::Service>> services;
-  (services.push_back(std::make_unique<Services>(dispatcher)), ...);
-  return services;
+  ABSL_RETURN_IF_ERROR(method.handler(call, *request, *response));
+  bool owned = false;
+  const grpc::Status written = Codec::Serialize(*response, &out, &owned);
+  return written.ok() ? absl::OkStatus() : absl::InternalError(written.error_message());
 }
+
+// Registers methods as generated services do, but from the descriptors.
+class DescribedService final : public grpc::Service {
+ public:
+  DescribedService(const google::protobuf::ServiceDescriptor& service, Dispatcher& dispatcher) {
+    for (const Method& method : Methods()) {
+      if (method.descriptor->service() == &service) AddUnary(method, dispatcher);
+    }
+    if (service.FindMethodByName("StreamUpsert") == nullptr) return;
+    Add("/isotrope.v1.RecordService/StreamUpsert", grpc::internal::RpcMethod::BIDI_STREAMING,
+        new grpc::internal::CallbackBidiHandler<v1::StreamUpsertRequest, v1::StreamUpsertResponse>(
+            [&](grpc::CallbackServerContext* context) {
+              return new UpsertStream(dispatcher, *context);
+            }));
+  }
+
+ private:
+  void AddUnary(const Method& method, Dispatcher& dispatcher) {
+    const auto start = [&](grpc::CallbackServerContext* context, const grpc::ByteBuffer* in,
+                           grpc::ByteBuffer* out) {
+      grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+      dispatcher.Run(
+          method.lane(), *context,
+          [&method, in, out](api::Call call) { return HandleBytes(method, call, *in, *out); },
+          [reactor](grpc::Status status) { reactor->Finish(std::move(status)); });
+      return reactor;
+    };
+    Add(absl::StrCat("/", method.descriptor->service()->full_name(), "/",
+                     method.descriptor->name()),
+        grpc::internal::RpcMethod::NORMAL_RPC,
+        new grpc::internal::CallbackUnaryHandler<grpc::ByteBuffer, grpc::ByteBuffer>(start));
+  }
+
+  // Takes ownership of `handler`.
+  void Add(std::string path, grpc::internal::RpcMethod::RpcType type,
+           grpc::internal::MethodHandler* handler) {
+    AddMethod(new grpc::internal::RpcServiceMethod(paths_.emplace_back(std::move(path)).c_str(),
+                                                   type, nullptr));
+    MarkMethodCallback(static_cast<int>(paths_.size()) - 1, handler);
+  }
+
+  std::deque<std::string> paths_;  // gRPC keeps pointers to them.
+};
 
 }  // namespace
 
 std::vector<std::unique_ptr<grpc::Service>> MakeServices(Dispatcher& dispatcher) {
-  return Make<Collections, Records, Experiments, Searches, Statistics, Versions, Evaluations, Jobs>(
-      dispatcher);
+  // Reflection lists a service by the name of its first method, so each needs an object.
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  const google::protobuf::ServiceDescriptor* last = nullptr;
+  for (const Method& method : Methods()) {
+    const auto* service = method.descriptor->service();
+    if (std::exchange(last, service) != service) {
+      services.push_back(std::make_unique<DescribedService>(*service, dispatcher));
+    }
+  }
+  return services;
 }
 
 }  // namespace isotrope

@@ -10,14 +10,20 @@ int main(int argc, char** argv) {
   isotrope::cli::CommandLine commands;
   commands.StartGroup("COLLECTIONS");
   AddLoadCommand(commands);
+  AddExportCommand(commands);
   AddCollectionCommands(commands);
+  AddAliasCommands(commands);
+  AddBackupCommand(commands);
   commands.StartGroup("RECORDS");
   AddSearchCommand(commands);
   AddRecordCommands(commands);
+  AddDuplicatesCommand(commands);
   commands.StartGroup("STATISTICS");
   AddStatisticsCommands(commands);
   AddThresholdCommand(commands);
   AddReferenceCommands(commands);
+  AddDriftCommands(commands);
+  AddReportCommand(commands);
   commands.StartGroup("VERSIONS");
   AddFitCommands(commands);
   AddLabelCommands(commands);
@@ -26,6 +32,7 @@ int main(int argc, char** argv) {
   AddEvaluationCommands(commands);
   AddSetCommands(commands);
   AddCalibrationCommands(commands);
+  AddProbabilityCommands(commands);
   commands.StartGroup("EXPERIMENTS");
   AddExperimentCommands(commands);
   commands.StartGroup("JOBS");

@@ -1,11 +1,13 @@
 #include "lib/store/sqlite_schema.h"
 
+#include <algorithm>
+#include <array>
+#include <span>
+
 #include "lib/base/errors.h"
 
 namespace isotrope {
 namespace {
-
-constexpr int64_t kFormat = 1;
 
 // These only take effect on an empty file. Ten 384-d records fill a page of this size.
 constexpr char kFileSettings[] = R"sql(
@@ -57,8 +59,14 @@ constexpr char kTables[] = R"sql(
     PRIMARY KEY (collection, key)
   ) STRICT, WITHOUT ROWID;
 
-  PRAGMA user_version = 1;
 )sql";
+
+// Step N takes a file from format N to N + 1. A step that has been released never changes.
+constexpr std::array kMigrations = {
+    kTables,
+    "ALTER TABLE collections ADD COLUMN tenant_field TEXT NOT NULL DEFAULT ''",
+};
+constexpr int64_t kFormat = kMigrations.size();
 
 // FULL syncs the write-ahead log at every commit, which is what an acknowledgement promises.
 constexpr char kWriterSettings[] = R"sql(
@@ -80,11 +88,19 @@ absl::Status PrepareSchema(sqlite::Connection& connection) {
   ABSL_RETURN_IF_ERROR(connection.RunScript(kWriterSettings));
   if (format == kFormat) return absl::OkStatus();
 
-  ABSL_ASSIGN_OR_RETURN(const auto tables,
-                        connection.Integer("SELECT count(*) FROM sqlite_schema"));
-  if (tables != 0) return Unmet("it is some other program's SQLite file");
-  ABSL_RETURN_IF_ERROR(connection.RunScript(kFileSettings));
-  return connection.Transaction("BEGIN IMMEDIATE", [&] { return connection.RunScript(kTables); });
+  if (format <= 0) {
+    ABSL_ASSIGN_OR_RETURN(const auto tables,
+                          connection.Integer("SELECT count(*) FROM sqlite_schema"));
+    if (tables != 0) return Unmet("it is some other program's SQLite file");
+    ABSL_RETURN_IF_ERROR(connection.RunScript(kFileSettings));
+  }
+  return connection.Transaction("BEGIN IMMEDIATE", [&]() -> absl::Status {
+    for (const char* step :
+         std::span(kMigrations).subspan(std::max<int64_t>(format.value_or(0), 0))) {
+      ABSL_RETURN_IF_ERROR(connection.RunScript(step));
+    }
+    return connection.RunScript(absl::StrCat("PRAGMA user_version = ", kFormat).c_str());
+  });
 }
 
 }  // namespace isotrope

@@ -73,13 +73,15 @@ class SqliteStore final : public Store {
   absl::StatusOr<std::vector<CollectionInfo>> ListCollections() override {
     std::vector<CollectionInfo> collections;
     ABSL_RETURN_IF_ERROR(Read([&](Connection& db) {
-      return db.Query("SELECT id, name, dimension, encoder, create_micros FROM collections",
-                      [&](const sqlite::Row& row) {
-                        collections.emplace_back(row.Integer(0), std::string(row.Bytes(1)),
-                                                 row.Integer(2), std::string(row.Bytes(3)),
-                                                 absl::FromUnixMicros(row.Integer(4)));
-                        return true;
-                      });
+      return db.Query(
+          "SELECT id, name, dimension, encoder, create_micros, tenant_field FROM collections",
+          [&](const sqlite::Row& row) {
+            collections.emplace_back(row.Integer(0), std::string(row.Bytes(1)), row.Integer(2),
+                                     std::string(row.Bytes(3)),
+                                     absl::FromUnixMicros(row.Integer(4)),
+                                     std::string(row.Bytes(5)));
+            return true;
+          });
     }));
     return collections;
   }
@@ -90,10 +92,10 @@ class SqliteStore final : public Store {
       ABSL_ASSIGN_OR_RETURN(
           const auto id,
           db.Integer("INSERT INTO collections VALUES (NULL, ?1, ?2, ?3, ?4, 1 + coalesce("
-                     "  (SELECT revision FROM dropped_collections WHERE name = ?1), 0))"
+                     "  (SELECT revision FROM dropped_collections WHERE name = ?1), 0), ?5)"
                      "ON CONFLICT DO NOTHING RETURNING id",
-                     info.name, info.dimension, info.encoder,
-                     absl::ToUnixMicros(info.create_time)));
+                     info.name, info.dimension, info.encoder, absl::ToUnixMicros(info.create_time),
+                     info.tenant_field));
       if (!id) {
         return absl::AlreadyExistsError(
             absl::StrCat("collection ", Quoted(info.name), " already exists"));
@@ -181,7 +183,9 @@ class SqliteStore final : public Store {
 
   absl::Status WriteNotes(CollectionId collection, std::span<const EntryChange> notes) override {
     return Write([&](Connection& db) -> absl::Status {
-      ABSL_RETURN_IF_ERROR(RevisionOf(db, collection).status());
+      if (collection != kServerNotes) {
+        ABSL_RETURN_IF_ERROR(RevisionOf(db, collection).status());
+      }
       for (const EntryChange& note : notes) {
         ABSL_RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", collection,
                                     note.key, sqlite::Blob{note.value}));

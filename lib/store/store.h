@@ -24,7 +24,11 @@ struct CollectionInfo {
   uint32_t dimension = 0;
   std::string encoder;
   absl::Time create_time;
+  std::string tenant_field;  // Empty: it has no tenants.
 };
+
+// Owns the notes that are about no one collection.
+inline constexpr CollectionId kServerNotes = 0;
 
 // A write to the catalogue: the versions, labels and jobs, which the store holds as opaque values.
 struct EntryChange {
