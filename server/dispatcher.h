@@ -1,29 +1,44 @@
 #pragma once
 
-#include <utility>
+#include <atomic>
+#include <functional>
+#include <string_view>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
-#include "grpcpp/server_context.h"
-#include "grpcpp/support/server_callback.h"
-#include "isotrope/v1/options.pb.h"
-#include "lib/api/call.h"
 #include "lib/base/pool.h"
+#include "server/methods.h"
+#include "server/metrics.h"
 
 namespace isotrope {
 
-// Runs the handlers of lib/api for gRPC calls. Thread-safe.
+// One call, whichever port it came by.
+struct Exchange {
+  std::string_view transport;
+  std::function<bool()> abandoned;
+  absl::AnyInvocable<absl::Status(google::protobuf::Message&)> read;
+  absl::AnyInvocable<absl::Status(const google::protobuf::Message&)> write;
+  // Called once, and last.
+  absl::AnyInvocable<void(const absl::Status&)> finish;
+};
+
+// Runs the handlers of lib/api. Thread-safe.
 class Dispatcher {
  public:
-  explicit Dispatcher(Engine& engine);
+  explicit Dispatcher(Metrics& metrics);
 
-  // Calls `done` with the handler's status, on the handler's thread.
-  void Run(v1::Lane lane, grpc::CallbackServerContext& context,
-           absl::AnyInvocable<absl::Status(api::Call)> handler,
-           absl::AnyInvocable<void(grpc::Status)> done);
+  // Until this, calls are UNAVAILABLE.
+  void Open(Engine& engine) { engine_ = &engine; }
+  bool ready() const { return engine_ != nullptr; }
+
+  // Never blocks.
+  void Run(const Method& method, Exchange exchange);
 
  private:
-  Engine& engine_;
+  absl::Status Handle(const Method& method, Exchange& exchange);
+
+  Metrics& metrics_;
+  std::atomic<Engine*> engine_ = nullptr;
   Pool writers_;
   Pool patient_;
 };

@@ -29,6 +29,10 @@ int main(int argc, char** argv) {
       ->type_name("DIR");
   app.add_option("--listen", options.listen, "The gRPC address; port 0 takes any free one")
       ->type_name("HOST:PORT");
+  app.add_option("--http", options.http, "Also serve HTTP/JSON, the console and metrics here")
+      ->type_name("HOST:PORT");
+  app.add_option("--http-names", options.http_names, "More host names that HTTP clients may use")
+      ->delimiter(',');
   app.add_option("--threads", options.threads, "Computing threads; 0 is one for each core")
       ->check(CLI::Range(0, 1024));
   app.add_option("--shards", options.shards, "Shards for each collection, all in this process")
@@ -54,7 +58,9 @@ int main(int argc, char** argv) {
   const auto server = isotrope::Server::Start(options);
   if (!server.ok()) return Fail(server.status().message());
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kWarning);
-  std::cout << "listening on " << (*server)->address() << '\n' << std::flush;
+  std::cout << "listening on " << (*server)->address() << '\n';
+  if (!options.http.empty()) std::cout << "http on " << (*server)->http_address() << '\n';
+  std::cout << std::flush;
 
   int received = 0;
   sigwait(&stop_signals, &received);

@@ -1,5 +1,6 @@
 #include "server/methods.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/log/check.h"
@@ -28,12 +29,28 @@ Method MethodOf(const char* name) {
   return method;
 }
 
+absl::Status UpsertBatch(api::Call call, const v1::StreamUpsertRequest& request,
+                         v1::StreamUpsertResponse& response) {
+  return api::Upsert(call, request.batch(), *response.mutable_result());
+}
+
 }  // namespace
 
 std::span<const Method> Methods() {
 #define ISOTROPE_METHOD(Name) MethodOf<v1::Name##Request, v1::Name##Response, api::Name>(#Name),
   static const std::array methods{ISOTROPE_UNARY_METHODS(ISOTROPE_METHOD)};
   return methods;
+}
+
+const Method* FindMethod(std::string_view name) {
+  const auto found = std::ranges::find(Methods(), name, &Method::name);
+  return found == Methods().end() ? nullptr : &*found;
+}
+
+const Method& StreamUpsertMethod() {
+  static const Method method =
+      MethodOf<v1::StreamUpsertRequest, v1::StreamUpsertResponse, UpsertBatch>("StreamUpsert");
+  return method;
 }
 
 }  // namespace isotrope

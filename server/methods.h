@@ -1,7 +1,8 @@
-// Every unary method of the API, with what its .proto file says of it.
+// Every method of the API, with what its .proto file says of it.
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "google/protobuf/descriptor.h"
@@ -12,6 +13,7 @@
 namespace isotrope {
 
 struct Method {
+  std::string_view name() const { return descriptor->name(); }
   v1::Role role() const { return descriptor->options().GetExtension(v1::role); }
   v1::Lane lane() const { return descriptor->options().GetExtension(v1::lane); }
 
@@ -22,7 +24,13 @@ struct Method {
   api::Handler<google::protobuf::Message, google::protobuf::Message>* handler;
 };
 
-// Grouped by service.
+// The unary ones, grouped by service.
 std::span<const Method> Methods();
+
+// Null if no unary method has this name, such as "Search".
+const Method* FindMethod(std::string_view name);
+
+// One batch of the only streaming method.
+const Method& StreamUpsertMethod();
 
 }  // namespace isotrope

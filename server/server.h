@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -11,7 +12,9 @@ namespace isotrope {
 struct ServerOptions {
   std::filesystem::path data = "isotrope-data";
   std::string listen = "127.0.0.1:50051";  // Port 0 takes any free one.
-  size_t threads = 0;                      // These two are as in EngineOptions.
+  std::string http;                        // Empty: no HTTP.
+  std::vector<std::string> http_names;
+  size_t threads = 0;  // These two are as in EngineOptions.
   size_t shards = 1;
 };
 
@@ -24,15 +27,15 @@ class Server {
   ~Server();
 
   // HOST:PORT, with the port that was taken.
-  const std::string& address() const { return address_; }
+  const std::string& address() const;
+  const std::string& http_address() const;
 
  private:
   struct Parts;
 
-  Server(std::unique_ptr<Parts> parts, std::string address);
+  explicit Server(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;
-  std::string address_;
 };
 
 }  // namespace isotrope

@@ -7,62 +7,67 @@
 #include "absl/strings/str_cat.h"
 #include "grpcpp/impl/proto_utils.h"
 #include "grpcpp/impl/server_callback_handlers.h"
-#include "lib/api/records.h"
 #include "lib/base/errors.h"
 #include "server/methods.h"
 
 namespace isotrope {
 namespace {
 
+using google::protobuf::Message;
+using Codec = grpc::SerializationTraits<Message>;
+
+// gRPC's own threads only pass bytes: they are parsed and written on the lane's thread.
+Exchange ExchangeOf(grpc::CallbackServerContext& context, const grpc::ByteBuffer& in,
+                    grpc::ByteBuffer& out, absl::AnyInvocable<void(grpc::Status)> finish) {
+  return {
+      .transport = "grpc",
+      .abandoned = [&context] { return context.IsCancelled(); },
+      .read =
+          [&in](Message& request) {
+            grpc::ByteBuffer bytes = in;
+            if (Codec::Deserialize(&bytes, &request).ok()) return absl::OkStatus();
+            return Invalid("the request is not a valid ", request.GetTypeName());
+          },
+      .write =
+          [&out](const Message& response) {
+            bool owned = false;
+            const grpc::Status written = Codec::Serialize(response, &out, &owned);
+            return written.ok() ? absl::OkStatus() : absl::InternalError(written.error_message());
+          },
+      .finish =
+          [finish = std::move(finish)](const absl::Status& status) mutable {
+            finish({static_cast<grpc::StatusCode>(status.code()), std::string(status.message())});
+          }};
+}
+
 // Reads a batch, commits it, acknowledges it, and only then reads the next.
-class UpsertStream final
-    : public grpc::ServerBidiReactor<v1::StreamUpsertRequest, v1::StreamUpsertResponse> {
+class UpsertStream final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
  public:
   UpsertStream(Dispatcher& dispatcher, grpc::CallbackServerContext& context)
       : dispatcher_(dispatcher), context_(context) {
-    StartRead(&request_);
+    StartRead(&in_);
   }
 
   void OnReadDone(bool ok) override {
     if (!ok) return Finish(grpc::Status::OK);
-    response_.Clear();
-    dispatcher_.Run(
-        v1::LANE_WRITE, context_,
-        [this](api::Call call) {
-          return api::Upsert(call, request_.batch(), *response_.mutable_result());
-        },
-        [this](grpc::Status status) {
-          status.ok() ? StartWrite(&response_) : Finish(std::move(status));
-        });
+    out_.Clear();
+    dispatcher_.Run(StreamUpsertMethod(),
+                    ExchangeOf(context_, in_, out_, [this](grpc::Status status) {
+                      status.ok() ? StartWrite(&out_) : Finish(std::move(status));
+                    }));
   }
   void OnWriteDone(bool ok) override {
-    ok ? StartRead(&request_) : Finish(grpc::Status::CANCELLED);
+    in_.Clear();
+    ok ? StartRead(&in_) : Finish(grpc::Status::CANCELLED);
   }
   void OnDone() override { delete this; }
 
  private:
   Dispatcher& dispatcher_;
   grpc::CallbackServerContext& context_;
-  v1::StreamUpsertRequest request_;
-  v1::StreamUpsertResponse response_;
+  grpc::ByteBuffer in_;
+  grpc::ByteBuffer out_;
 };
-
-// Parses, handles and serialises on the lane's thread, so gRPC's own threads only pass bytes.
-absl::Status HandleBytes(const Method& method, api::Call call, grpc::ByteBuffer in,
-                         grpc::ByteBuffer& out) {
-  using google::protobuf::Message;
-  using Codec = grpc::SerializationTraits<Message>;
-  google::protobuf::Arena arena;
-  Message* request = method.request->New(&arena);
-  Message* response = method.response->New(&arena);
-  if (!Codec::Deserialize(&in, request).ok()) {
-    return Invalid("the request is not a valid ", request->GetTypeName());
-  }
-  ABSL_RETURN_IF_ERROR(method.handler(call, *request, *response));
-  bool owned = false;
-  const grpc::Status written = Codec::Serialize(*response, &out, &owned);
-  return written.ok() ? absl::OkStatus() : absl::InternalError(written.error_message());
-}
 
 // Registers methods as generated services do, but from the descriptors.
 class DescribedService final : public grpc::Service {
@@ -71,9 +76,9 @@ class DescribedService final : public grpc::Service {
     for (const Method& method : Methods()) {
       if (method.descriptor->service() == &service) AddUnary(method, dispatcher);
     }
-    if (service.FindMethodByName("StreamUpsert") == nullptr) return;
-    Add("/isotrope.v1.RecordService/StreamUpsert", grpc::internal::RpcMethod::BIDI_STREAMING,
-        new grpc::internal::CallbackBidiHandler<v1::StreamUpsertRequest, v1::StreamUpsertResponse>(
+    if (StreamUpsertMethod().descriptor->service() != &service) return;
+    Add(StreamUpsertMethod(), grpc::internal::RpcMethod::BIDI_STREAMING,
+        new grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>(
             [&](grpc::CallbackServerContext* context) {
               return new UpsertStream(dispatcher, *context);
             }));
@@ -84,23 +89,21 @@ class DescribedService final : public grpc::Service {
     const auto start = [&](grpc::CallbackServerContext* context, const grpc::ByteBuffer* in,
                            grpc::ByteBuffer* out) {
       grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-      dispatcher.Run(
-          method.lane(), *context,
-          [&method, in, out](api::Call call) { return HandleBytes(method, call, *in, *out); },
-          [reactor](grpc::Status status) { reactor->Finish(std::move(status)); });
+      dispatcher.Run(method, ExchangeOf(*context, *in, *out, [reactor](grpc::Status status) {
+                       reactor->Finish(std::move(status));
+                     }));
       return reactor;
     };
-    Add(absl::StrCat("/", method.descriptor->service()->full_name(), "/",
-                     method.descriptor->name()),
-        grpc::internal::RpcMethod::NORMAL_RPC,
+    Add(method, grpc::internal::RpcMethod::NORMAL_RPC,
         new grpc::internal::CallbackUnaryHandler<grpc::ByteBuffer, grpc::ByteBuffer>(start));
   }
 
   // Takes ownership of `handler`.
-  void Add(std::string path, grpc::internal::RpcMethod::RpcType type,
+  void Add(const Method& method, grpc::internal::RpcMethod::RpcType type,
            grpc::internal::MethodHandler* handler) {
-    AddMethod(new grpc::internal::RpcServiceMethod(paths_.emplace_back(std::move(path)).c_str(),
-                                                   type, nullptr));
+    paths_.push_back(
+        absl::StrCat("/", method.descriptor->service()->full_name(), "/", method.name()));
+    AddMethod(new grpc::internal::RpcServiceMethod(paths_.back().c_str(), type, nullptr));
     MarkMethodCallback(static_cast<int>(paths_.size()) - 1, handler);
   }
 

@@ -23,7 +23,7 @@ class Server:
         self.start()
 
     def start(self):
-        """Returns once it serves. Each start has a new `address`."""
+        """Returns once it serves. Each start has a new `address`, and `http_address` too."""
         self._process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True)
         ready, _, _ = select.select([self._process.stdout], [], [], PATIENCE_SECONDS)
         line = self._process.stdout.readline() if ready else ""
@@ -31,6 +31,8 @@ class Server:
             self.kill()
             raise RuntimeError(f"the server did not start: it printed {line!r}")
         self.address = line.split()[-1]
+        if "--http" in self._command:
+            self.http_address = self._process.stdout.readline().removeprefix("http on ").strip()
 
     def stop(self):
         """Sends SIGTERM and returns the exit status."""

@@ -1,0 +1,1 @@
+add_library(isotrope_console files.cc)
