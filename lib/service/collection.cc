@@ -24,8 +24,8 @@ absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Store& store, Pool&
       new Collection(store, pool, std::move(cache), std::move(info), std::move(on_change)));
   Snapshot empty{.catalogue = std::make_shared<Catalogue>()};
   for (size_t i = 0; i < shards; ++i) empty.shards.emplace_back(collection->info().dimension);
-  ABSL_RETURN_IF_ERROR(About(collection->FollowAndPublish(empty, empty.shards).status(),
-                             "collection ", Quoted(collection->info().name)));
+  ABSL_RETURN_IF_ERROR(
+      About(collection->Load(empty), "collection ", Quoted(collection->info().name)));
   return collection;
 }
 
@@ -44,6 +44,7 @@ absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedInde
   ABSL_RETURN_IF_ERROR(decide(*base, batch));
   const absl::Cleanup tell = [this] { on_change_(shared_from_this()); };
   if (batch.empty()) return base;
+  ABSL_RETURN_IF_ERROR(CheckOpen());
 
   behind_ = true;  // Even a commit that reports an error may have reached the disk.
   ABSL_RETURN_IF_ERROR(store_.Commit(info_->id, base->revision, batch));
@@ -56,7 +57,7 @@ absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedInde
 
 absl::Status Collection::Compact(Task& task) {
   const std::unique_lock layout(layout_mu_, std::try_to_lock);
-  if (!layout) return absl::OkStatus();
+  if (!layout || !CheckOpen().ok()) return absl::OkStatus();
   const SnapshotPtr base = Current();
   std::vector<Shard> shards;
   for (const Shard& shard : base->shards) {
@@ -75,38 +76,56 @@ absl::StatusOr<SnapshotPtr> Collection::Follow(const Snapshot& base,
   std::vector<Shard::Follower> followers;
   followers.reserve(shards.size());
   for (Shard& shard : shards) followers.emplace_back(std::move(shard));
-  const auto apply = [&](const RecordView& record, Revision revision) {
-    followers[base.ShardOf(record.id)].Apply(record, revision);
-    return true;
-  };
-  ABSL_ASSIGN_OR_RETURN(const LogEnd end, store_.ReadLog(info_->id, base.revision, apply));
+  ABSL_ASSIGN_OR_RETURN(const LogEnd end, ReadLog(base, followers));
+  if (!end.left_out.empty()) return ToStatus(end.left_out.front());
 
   auto next = std::make_shared<Snapshot>(info_, end.revision, base.catalogue);
   if (!end.entries.empty()) {
     ABSL_ASSIGN_OR_RETURN(Catalogue catalogue, base.catalogue->After(end.entries));
     next->catalogue = std::make_shared<Catalogue>(std::move(catalogue));
   }
-  const Recipes recipes = next->catalogue->LoadedRecipes();
+  ABSL_RETURN_IF_ERROR(Index(std::move(followers), *next));
+  return next;
+}
+
+absl::StatusOr<LogEnd> Collection::ReadLog(const Snapshot& base,
+                                           std::vector<Shard::Follower>& followers) const {
+  bool fits = true;
+  const auto apply = [&](const RecordView& record, Revision revision) {
+    fits = record.vector.empty() || record.vector.size() == info_->dimension;
+    if (fits) followers[base.ShardOf(record.id)].Apply(record, revision);
+    return fits;
+  };
+  absl::StatusOr<LogEnd> end = store_.ReadLog(info_->id, base.revision, apply);
+  if (!fits) return absl::DataLossError("the stored dimension is not that of the records");
+  return end;
+}
+
+absl::Status Collection::Index(std::vector<Shard::Follower> followers, Snapshot& next) const {
+  const Recipes recipes = next.catalogue->LoadedRecipes();
   Task task(pool_, Priority::kForeground);  // What is committed cannot be called off.
   for (Shard::Follower& follower : followers) {
     const auto images = [&](VersionNumber number) {
-      return ReadIndexImage(cache_, *next->catalogue->versions.at(number), next->shards.size(),
+      return ReadIndexImage(cache_, *next.catalogue->versions.at(number), next.shards.size(),
                             followers.size());
     };
     ABSL_ASSIGN_OR_RETURN(Shard shard, std::move(follower).Finish(recipes, task, images));
-    next->shards.push_back(std::move(shard));
+    next.shards.push_back(std::move(shard));
   }
-  return next;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<SnapshotPtr> Collection::FollowAndPublish(const Snapshot& base,
                                                          std::vector<Shard> shards) {
   ABSL_ASSIGN_OR_RETURN(SnapshotPtr next, Follow(base, std::move(shards)));
   behind_ = false;
-  SnapshotPtr old = next;  // Freed after the unlock.
-  absl::MutexLock lock(current_mu_);
-  current_.swap(old);
+  Publish(next);
   return next;
+}
+
+void Collection::Publish(SnapshotPtr next) {
+  absl::MutexLock lock(current_mu_);
+  current_.swap(next);  // The old one is freed after the unlock.
 }
 
 }  // namespace isotrope

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -31,8 +32,10 @@ class Collection : public std::enable_shared_from_this<Collection> {
   // Looks at the newest snapshot, and either fills the batch or refuses.
   using Decision = absl::FunctionRef<absl::Status(const Snapshot&, Batch&)>;
 
-  // Reads the whole log. `on_change` is called after each Change(), even an empty one, which is how
-  // the end of a job lets a skipped Compact() run. It must not block.
+  // Reads the whole log. Damaged records are logged and left out. A damaged catalogue closes the
+  // collection: it has no loaded version, and refuses every change but Repair().
+  // `on_change` is called after each Change(), even an empty one, which is how the end of a job
+  // lets a skipped Compact() run. It must not block.
   static absl::StatusOr<std::shared_ptr<Collection>> Open(Store& store, Pool& pool, Cache cache,
                                                           CollectionInfo info, size_t shards,
                                                           Listener on_change);
@@ -52,6 +55,15 @@ class Collection : public std::enable_shared_from_this<Collection> {
   // Frees the dead rows, beside searches and writes. Does nothing while the layout is held.
   absl::Status Compact(Task& task);
 
+  // DataLoss: the collection is closed.
+  absl::Status CheckOpen() const;
+  // The records and entries that were left out, until they are repaired.
+  size_t left_out() const { return left_out_; }
+
+  // Writes these damaged records again where memory has them, and removes the others. Removes
+  // damaged entries with what depends on them, and opens the collection if it was closed.
+  absl::Status Repair(std::span<const Damage> damage);
+
   const CollectionInfo& info() const { return *info_; }
   const Cache& cache() const { return cache_; }
   void MarkDropped() { dropped_ = true; }
@@ -60,9 +72,16 @@ class Collection : public std::enable_shared_from_this<Collection> {
  private:
   Collection(Store& store, Pool& pool, Cache cache, CollectionInfo info, Listener on_change);
 
+  absl::Status Load(const Snapshot& empty);
+  absl::Status Close(const absl::Status& cause, Snapshot& snapshot);
+  void Publish(SnapshotPtr next);
+
   // The snapshot that `shards`, which stand at the revision of `base`, reach by the log.
   absl::StatusOr<SnapshotPtr> Follow(const Snapshot& base, std::vector<Shard> shards) const;
   absl::StatusOr<SnapshotPtr> FollowAndPublish(const Snapshot& base, std::vector<Shard> shards);
+  absl::StatusOr<LogEnd> ReadLog(const Snapshot& base,
+                                 std::vector<Shard::Follower>& followers) const;
+  absl::Status Index(std::vector<Shard::Follower> followers, Snapshot& next) const;
 
   Store& store_;
   Pool& pool_;
@@ -70,12 +89,14 @@ class Collection : public std::enable_shared_from_this<Collection> {
   const std::shared_ptr<const CollectionInfo> info_;
   const Listener on_change_;
   std::atomic<bool> dropped_ = false;
+  std::atomic<size_t> left_out_ = 0;
 
   absl::Mutex layout_mu_;  // Taken before write_mu_.
   absl::Mutex write_mu_;
   bool behind_ = false;  // The log may hold more than current_. Guarded by write_mu_.
   mutable absl::Mutex current_mu_;
   SnapshotPtr current_ ABSL_GUARDED_BY(current_mu_);
+  absl::Status closed_ ABSL_GUARDED_BY(current_mu_);
 };
 
 }  // namespace isotrope

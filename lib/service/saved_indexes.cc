@@ -56,6 +56,10 @@ absl::Status SaveIndexImages(const Cache& cache, const Snapshot& snapshot, Task&
       if (!IsWorthSaving(shard, number)) continue;
       ABSL_ASSIGN_OR_RETURN(const IndexImage image, shard.TakeImage(number, task));
       ABSL_RETURN_IF_ERROR(cache.Write(name, image.Serialize()));
+      if (absl::Status wanted = task.Check(); !wanted.ok()) {
+        cache.Remove(name);  // The collection may have been dropped, and its folder cleared.
+        return wanted;
+      }
     }
   }
   cache.KeepOnly(names);

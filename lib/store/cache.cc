@@ -23,11 +23,17 @@ std::string TrailerFor(std::string_view name, std::string_view bytes) {
 absl::Status Cache::Write(std::string_view name, std::string_view bytes) const {
   if (!enabled()) return absl::OkStatus();
   std::error_code ignored;  // Opening the file fails then.
-  std::filesystem::create_directories(folder_, ignored);
+  namespace fs = std::filesystem;
+  for (const fs::path& folder : {folder_.parent_path(), folder_}) {
+    if (fs::create_directory(folder, ignored))
+      fs::permissions(folder, fs::perms::owner_all, ignored);
+  }
   std::ofstream file(folder_ / name, std::ios::binary);
+  if (file)
+    fs::permissions(folder_ / name, fs::perms::owner_read | fs::perms::owner_write, ignored);
   if (file << bytes << TrailerFor(name, bytes) << std::flush) return absl::OkStatus();
   absl::Status status = absl::ErrnoToStatus(errno, (folder_ / name).string());
-  std::filesystem::remove(folder_ / name, ignored);  // The disk may be full.
+  Remove(name);  // The disk may be full.
   return status;
 }
 
@@ -41,6 +47,11 @@ std::optional<std::string> Cache::Read(std::string_view name) const {
   file.read(bytes.data(), std::ssize(bytes)).read(trailer.data(), std::ssize(trailer));
   if (trailer != TrailerFor(name, bytes)) return std::nullopt;
   return bytes;
+}
+
+void Cache::Remove(std::string_view name) const {
+  std::error_code ignored;
+  if (enabled()) std::filesystem::remove(folder_ / name, ignored);
 }
 
 void Cache::KeepOnly(const std::set<std::string>& names) const {

@@ -24,6 +24,7 @@ class Cache {
   absl::Status Write(std::string_view name, std::string_view bytes) const;
   // Absent unless the file is there and whole.
   std::optional<std::string> Read(std::string_view name) const;
+  void Remove(std::string_view name) const;
   // Removes every other file and subfolder.
   void KeepOnly(const std::set<std::string>& names) const;
 

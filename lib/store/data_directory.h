@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -19,6 +20,16 @@ class DataDirectory {
   ~DataDirectory();
 
   const std::filesystem::path& path() const { return path_; }
+
+  // The path of a file, which is created empty and private if it is missing.
+  absl::StatusOr<std::filesystem::path> PrivateFile(std::string_view name) const;
+
+  // Takes away other users' access to the server's files, such as those copied in, and to the
+  // directory, unless it holds something else too.
+  void MakePrivate() const;
+
+  // Makes the names of its files durable.
+  absl::Status Sync() const;
 
  private:
   DataDirectory(std::filesystem::path path, int descriptor)

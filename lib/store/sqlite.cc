@@ -2,6 +2,10 @@
 
 #include <sqlite3.h>
 
+#include <span>
+#include <system_error>
+
+#include "absl/crc/crc32c.h"
 #include "lib/base/errors.h"
 
 namespace isotrope::sqlite {
@@ -12,7 +16,22 @@ constexpr int kBusyTimeoutMs = 10'000;
 // SQLite takes a null pointer for NULL, and an empty view may hold one.
 const char* NotNull(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
+void Crc32cInSql(sqlite3_context* context, int count, sqlite3_value** values) {
+  absl::crc32c_t crc{0};
+  for (sqlite3_value* value : std::span(values, count)) {
+    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+    crc = absl::ExtendCrc32c(crc, {bytes, static_cast<size_t>(sqlite3_value_bytes(value))});
+  }
+  sqlite3_result_int64(context, static_cast<uint32_t>(crc));
+}
+
 }  // namespace
+
+uint32_t Crc32c(std::initializer_list<std::string_view> parts) {
+  absl::crc32c_t crc{0};
+  for (const std::string_view part : parts) crc = absl::ExtendCrc32c(crc, part);
+  return static_cast<uint32_t>(crc);
+}
 
 int64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
@@ -38,6 +57,8 @@ absl::StatusOr<Connection> Connection::Open(const std::filesystem::path& file) {
   connection.database_.reset(database);
   ABSL_RETURN_IF_ERROR(connection.ToStatus(code));
   sqlite3_busy_timeout(database, kBusyTimeoutMs);
+  ABSL_RETURN_IF_ERROR(connection.ToStatus(sqlite3_create_function(
+      database, "crc32c", -1, SQLITE_UTF8, nullptr, Crc32cInSql, nullptr, nullptr)));
   return connection;
 }
 
@@ -45,13 +66,27 @@ absl::Status Connection::RunScript(const char* sql) {
   return ToStatus(sqlite3_exec(database_.get(), sql, nullptr, nullptr, nullptr));
 }
 
-absl::Status Connection::Transaction(const char* begin, absl::FunctionRef<absl::Status()> body) {
-  ABSL_RETURN_IF_ERROR(Run(begin));
+absl::Status Connection::Transaction(absl::FunctionRef<absl::Status()> body) {
+  ABSL_RETURN_IF_ERROR(Run("BEGIN IMMEDIATE"));
   absl::Status status = body();
   if (status.ok()) status = Run("COMMIT");
   // Some errors roll back by themselves, and then this fails harmlessly.
   if (!status.ok()) Run("ROLLBACK").IgnoreError();
   return status;
+}
+
+absl::Status Connection::Reading(absl::FunctionRef<absl::Status()> body) {
+  ABSL_RETURN_IF_ERROR(Run("BEGIN"));
+  absl::Status status = body();
+  Run("ROLLBACK").IgnoreError();  // COMMIT would fail if `body` had stepped over a damaged page.
+  return status;
+}
+
+sqlite3_file* Connection::file() const {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(database_.get(), "main", SQLITE_FCNTL_FILE_POINTER,
+                       static_cast<void*>(&file));
+  return file;
 }
 
 void Connection::Bind(sqlite3_stmt* statement, int index, int64_t value) {
@@ -105,9 +140,14 @@ absl::Status Connection::ToStatus(int code) const {
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
       return with(absl::StatusCode::kDataLoss);
-    case SQLITE_BUSY:
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
+      if (const int cause = sqlite3_system_errno(database_.get()); cause != 0) {
+        return absl::UnavailableError(absl::StrCat("storage: ", sqlite3_errstr(code), ": ",
+                                                   std::system_category().message(cause)));
+      }
+      [[fallthrough]];
+    case SQLITE_BUSY:
     case SQLITE_READONLY:
       return with(absl::StatusCode::kUnavailable);
     default:

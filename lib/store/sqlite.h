@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "absl/status/statusor.h"
 
 struct sqlite3;
+struct sqlite3_file;
 struct sqlite3_stmt;
 
 namespace isotrope::sqlite {
@@ -20,6 +22,9 @@ namespace isotrope::sqlite {
 struct Blob {
   std::optional<std::string_view> bytes;
 };
+
+// The CRC-32C of the parts, one after another. SQL has it as crc32c(...).
+uint32_t Crc32c(std::initializer_list<std::string_view> parts);
 
 // The current row of a query. What it returns is valid until the next row.
 class Row {
@@ -65,8 +70,15 @@ class Connection {
     return value;
   }
 
-  // Commits if `body` succeeds, and rolls back otherwise. `begin` is the BEGIN statement.
-  absl::Status Transaction(const char* begin, absl::FunctionRef<absl::Status()> body);
+  // Commits if `body` succeeds, and rolls back otherwise.
+  absl::Status Transaction(absl::FunctionRef<absl::Status()> body);
+
+  // Runs `body` against one moment of the database.
+  absl::Status Reading(absl::FunctionRef<absl::Status()> body);
+
+  // The database file itself, beneath the page cache.
+  sqlite3_file* file() const;
+  absl::Status ToStatus(int code) const;
 
  private:
   struct Closer {
@@ -81,7 +93,6 @@ class Connection {
   static void Bind(sqlite3_stmt* statement, int index, Blob blob);
   absl::StatusOr<sqlite3_stmt*> Prepare(const char* sql);
   absl::Status Step(sqlite3_stmt* statement, absl::FunctionRef<bool(const Row&)> on_row);
-  absl::Status ToStatus(int code) const;
 
   std::unique_ptr<sqlite3, Closer> database_;
   std::map<const char*, std::unique_ptr<sqlite3_stmt, Closer>> statements_;

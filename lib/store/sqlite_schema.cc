@@ -61,16 +61,27 @@ constexpr char kTables[] = R"sql(
 
 )sql";
 
+// An entry's checksum tells a deletion from an empty message.
+constexpr char kChecksumsAndErasing[] = R"sql(
+  ALTER TABLE entries ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+  UPDATE entries SET checksum = crc32c(key, value, value IS NULL);
+  ALTER TABLE notes ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+  UPDATE notes SET checksum = crc32c(key, value);
+  ALTER TABLE dropped_collections ADD COLUMN erased INTEGER NOT NULL DEFAULT 0;
+)sql";
+
 // Step N takes a file from format N to N + 1. A step that has been released never changes.
 constexpr std::array kMigrations = {
     kTables,
     "ALTER TABLE collections ADD COLUMN tenant_field TEXT NOT NULL DEFAULT ''",
+    kChecksumsAndErasing,
 };
 constexpr int64_t kFormat = kMigrations.size();
 
 // FULL syncs the write-ahead log at every commit, which is what an acknowledgement promises.
 constexpr char kWriterSettings[] = R"sql(
   PRAGMA synchronous = FULL;
+  PRAGMA secure_delete = ON;
   PRAGMA temp_store = MEMORY;
   PRAGMA cache_size = -32768;
   PRAGMA wal_autocheckpoint = 4096;
@@ -94,7 +105,7 @@ absl::Status PrepareSchema(sqlite::Connection& connection) {
     if (tables != 0) return Unmet("it is some other program's SQLite file");
     ABSL_RETURN_IF_ERROR(connection.RunScript(kFileSettings));
   }
-  return connection.Transaction("BEGIN IMMEDIATE", [&]() -> absl::Status {
+  return connection.Transaction([&]() -> absl::Status {
     for (const char* step :
          std::span(kMigrations).subspan(std::max<int64_t>(format.value_or(0), 0))) {
       ABSL_RETURN_IF_ERROR(connection.RunScript(step));

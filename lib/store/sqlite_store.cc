@@ -1,14 +1,16 @@
 #include "lib/store/sqlite_store.h"
 
-#include <optional>
+#include <atomic>
 #include <utility>
-#include <vector>
 
-#include "absl/crc/crc32c.h"
+#include "absl/log/log.h"
 #include "absl/synchronization/mutex.h"
 #include "lib/base/errors.h"
+#include "lib/store/backups.h"
 #include "lib/store/data_directory.h"
-#include "lib/store/sqlite.h"
+#include "lib/store/sqlite_backup.h"
+#include "lib/store/sqlite_erase.h"
+#include "lib/store/sqlite_rows.h"
 #include "lib/store/sqlite_schema.h"
 
 namespace isotrope {
@@ -16,38 +18,6 @@ namespace {
 
 using sqlite::Connection;
 using Body = absl::FunctionRef<absl::Status(Connection&)>;
-
-constexpr char kFileName[] = "isotrope.sqlite";
-
-std::string_view BytesOf(std::span<const float> vector) {
-  return {reinterpret_cast<const char*>(vector.data()), vector.size_bytes()};
-}
-
-uint32_t ChecksumOf(const RecordView& record) {
-  absl::crc32c_t crc{0};
-  for (const auto part : {record.id, BytesOf(record.vector), record.text, record.payload}) {
-    crc = absl::ExtendCrc32c(crc, part);
-  }
-  return static_cast<uint32_t>(crc);
-}
-
-// `sql` selects id, vector, text, payload, checksum and revision.
-absl::Status VisitRecords(Connection& db, const char* sql, Store::Visitor visit,
-                          const auto&... parameters) {
-  absl::Status damage;
-  std::vector<float> vector;  // SQLite's own bytes are not aligned.
-  const auto on_row = [&](const sqlite::Row& row) {
-    const std::string_view bytes = row.Bytes(1);
-    vector.resize(bytes.size() / sizeof(float));
-    bytes.copy(reinterpret_cast<char*>(vector.data()), vector.size() * sizeof(float));
-    const RecordView record{row.Bytes(0), vector, row.Bytes(2), row.Bytes(3)};
-    if (ChecksumOf(record) == row.Integer(4)) return visit(record, row.Integer(5));
-    damage = absl::DataLossError(absl::StrCat("stored record ", Quoted(record.id), " is damaged"));
-    return false;
-  };
-  ABSL_RETURN_IF_ERROR(db.Query(sql, on_row, parameters...));
-  return damage;
-}
 
 absl::StatusOr<Revision> RevisionOf(Connection& db, CollectionId collection) {
   ABSL_ASSIGN_OR_RETURN(const auto revision,
@@ -59,8 +29,7 @@ absl::StatusOr<Revision> RevisionOf(Connection& db, CollectionId collection) {
 absl::Status WriteEntries(Connection& db, CollectionId collection, Revision revision,
                           std::span<const EntryChange> entries) {
   for (const EntryChange& entry : entries) {
-    ABSL_RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", collection,
-                                entry.key, revision, sqlite::Blob{entry.value}));
+    ABSL_RETURN_IF_ERROR(PutEntry(db, collection, revision, entry.key, entry.value));
   }
   return absl::OkStatus();
 }
@@ -68,7 +37,9 @@ absl::Status WriteEntries(Connection& db, CollectionId collection, Revision revi
 class SqliteStore final : public Store {
  public:
   SqliteStore(DataDirectory directory, Connection writer)
-      : directory_(std::move(directory)), writer_(std::move(writer)) {}
+      : directory_(std::move(directory)), writer_(std::move(writer)) {
+    EraseDropped();
+  }
 
   absl::StatusOr<std::vector<CollectionInfo>> ListCollections() override {
     std::vector<CollectionInfo> collections;
@@ -108,18 +79,9 @@ class SqliteStore final : public Store {
   }
 
   absl::Status DropCollection(CollectionId collection) override {
-    return Write([&](Connection& db) -> absl::Status {
-      ABSL_RETURN_IF_ERROR(
-          db.Run("INSERT OR REPLACE INTO dropped_collections "
-                 "SELECT name, revision FROM collections WHERE id = ?",
-                 collection));
-      for (const char* sql :
-           {"DELETE FROM collections WHERE id = ?", "DELETE FROM records WHERE collection = ?",
-            "DELETE FROM entries WHERE collection = ?", "DELETE FROM notes WHERE collection = ?"}) {
-        ABSL_RETURN_IF_ERROR(db.Run(sql, collection));
-      }
-      return db.Run("PRAGMA incremental_vacuum");
-    });
+    ABSL_RETURN_IF_ERROR(Write([&](Connection& db) { return DeleteCollection(db, collection); }));
+    EraseDropped();
+    return absl::OkStatus();
   }
 
   absl::Status Commit(CollectionId collection, Revision expected, const Batch& batch) override {
@@ -131,10 +93,7 @@ class SqliteStore final : public Store {
         // INSERT OR REPLACE would journal a copy of every page that it touches, for each row.
         ABSL_RETURN_IF_ERROR(
             db.Run("DELETE FROM records WHERE collection = ? AND id = ?", collection, record.id));
-        ABSL_RETURN_IF_ERROR(db.Run("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                                    collection, revision, record.id, ChecksumOf(record),
-                                    sqlite::Blob{BytesOf(record.vector)}, record.text,
-                                    record.payload));
+        ABSL_RETURN_IF_ERROR(AddRecord(db, collection, revision, record));
       }
       ABSL_RETURN_IF_ERROR(WriteEntries(db, collection, revision, batch.entries));
       return db.Run("UPDATE collections SET revision = ? WHERE id = ?", revision, collection);
@@ -143,20 +102,11 @@ class SqliteStore final : public Store {
 
   absl::StatusOr<LogEnd> ReadLog(CollectionId collection, Revision after, Visitor visit) override {
     LogEnd end;
-    const auto keep_entry = [&](const sqlite::Row& row) {
-      EntryChange& entry = end.entries.emplace_back(std::string(row.Bytes(0)));
-      if (!row.IsNull(1)) entry.value = row.Bytes(1);
-      return true;
-    };
+    const auto keep = [&](EntryChange entry, Revision) { end.entries.push_back(std::move(entry)); };
     ABSL_RETURN_IF_ERROR(Read([&](Connection& db) -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(end.revision, RevisionOf(db, collection));
-      ABSL_RETURN_IF_ERROR(
-          db.Query("SELECT key, value FROM entries WHERE collection = ? AND revision > ?",
-                   keep_entry, collection, after));
-      return VisitRecords(db,
-                          "SELECT id, vector, text, payload, checksum, revision FROM records "
-                          "WHERE collection = ? AND revision > ? ORDER BY revision, sequence",
-                          visit, collection, after);
+      ABSL_RETURN_IF_ERROR(VisitEntries(db, collection, after, keep, end.left_out));
+      return VisitLog(db, collection, after, visit, end.left_out);
     }));
     return end;
   }
@@ -173,12 +123,7 @@ class SqliteStore final : public Store {
   }
 
   absl::Status Scan(CollectionId collection, std::string_view after_id, Visitor visit) override {
-    return Read([&](Connection& db) {
-      return VisitRecords(db,
-                          "SELECT id, vector, text, payload, checksum, revision FROM records "
-                          "WHERE collection = ? AND id > ? AND length(vector) > 0 ORDER BY id",
-                          visit, collection, after_id);
-    });
+    return Read([&](Connection& db) { return VisitById(db, collection, after_id, visit); });
   }
 
   absl::Status WriteNotes(CollectionId collection, std::span<const EntryChange> notes) override {
@@ -187,8 +132,7 @@ class SqliteStore final : public Store {
         ABSL_RETURN_IF_ERROR(RevisionOf(db, collection).status());
       }
       for (const EntryChange& note : notes) {
-        ABSL_RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", collection,
-                                    note.key, sqlite::Blob{note.value}));
+        ABSL_RETURN_IF_ERROR(PutNote(db, collection, note.key, note.value));
       }
       return absl::OkStatus();
     });
@@ -196,15 +140,15 @@ class SqliteStore final : public Store {
 
   absl::Status ReadNotes(CollectionId collection, std::string_view key_prefix,
                          absl::FunctionRef<void(std::string_view)> visit) override {
-    const auto on_row = [&](const sqlite::Row& row) {
-      visit(row.Bytes(0));
-      return true;
-    };
-    return Read([&](Connection& db) {
-      return db.Query(
-          "SELECT value FROM notes WHERE collection = ?1 AND key BETWEEN ?2 AND ?2 || char(127)",
-          on_row, collection, key_prefix);
-    });
+    std::vector<Damage> damage;
+    const auto pass_on = [&](std::string_view /*key*/, std::string_view value) { visit(value); };
+    ABSL_RETURN_IF_ERROR(Read(
+        [&](Connection& db) { return VisitNotes(db, collection, key_prefix, pass_on, damage); }));
+    for (const Damage& note : damage) {
+      if (collection != kServerNotes) return ToStatus(note);
+      LOG(ERROR) << ToStatus(note).message();
+    }
+    return absl::OkStatus();
   }
 
   absl::Status RemoveNotes(CollectionId collection, std::string_view key_prefix) override {
@@ -215,16 +159,40 @@ class SqliteStore final : public Store {
     });
   }
 
+  absl::StatusOr<std::vector<Damage>> FindDamage() override {
+    std::vector<Damage> damage;
+    ABSL_RETURN_IF_ERROR(ReadAtLength([&](Connection& db) { return CheckEverything(db, damage); }));
+    return damage;
+  }
+
+  Backups& backups() override { return backups_; }
+
  private:
+  // A drop stands even if this fails. The next drop, backup, check or start tries again.
+  void EraseDropped() {
+    absl::MutexLock lock(writer_mu_);
+    if (long_reads_ > 0) return;  // They may still need those bytes.
+    const absl::Status status = EraseDeletedCollections(writer_);
+    LOG_IF(WARNING, !status.ok()) << "a dropped collection is not yet erased: " << status.message();
+  }
+
+  absl::Status ReadAtLength(Body body) {
+    ++long_reads_;
+    absl::Status status = Read(body);
+    --long_reads_;
+    EraseDropped();
+    return status;
+  }
+
   absl::Status Write(Body body) {
     absl::MutexLock lock(writer_mu_);
-    return writer_.Transaction("BEGIN IMMEDIATE", [&] { return body(writer_); });
+    return writer_.Transaction([&] { return body(writer_); });
   }
 
   // Readers have connections of their own, so they see one moment and never wait for the writer.
   absl::Status Read(Body body) {
     ABSL_ASSIGN_OR_RETURN(Connection reader, TakeReader());
-    absl::Status status = reader.Transaction("BEGIN", [&] { return body(reader); });
+    absl::Status status = reader.Reading([&] { return body(reader); });
     absl::MutexLock lock(readers_mu_);
     idle_readers_.push_back(std::move(reader));
     return status;
@@ -236,7 +204,7 @@ class SqliteStore final : public Store {
       idle_readers_.pop_back();
       return reader;
     }
-    return Connection::Open(directory_.path() / kFileName);
+    return Connection::Open(directory_.path() / kSqliteFile);
   }
 
   const DataDirectory directory_;
@@ -244,16 +212,22 @@ class SqliteStore final : public Store {
   Connection writer_;  // Guarded by writer_mu_.
   absl::Mutex readers_mu_;
   std::vector<Connection> idle_readers_ ABSL_GUARDED_BY(readers_mu_);
+  std::atomic<int> long_reads_ = 0;
+  // Last, so that its threads are joined first.
+  Backups backups_{[this](BackupWriter& out) {
+    return ReadAtLength([&](Connection& db) { return WriteBackup(db, out); });
+  }};
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::filesystem::path& directory) {
   ABSL_ASSIGN_OR_RETURN(DataDirectory locked, DataDirectory::Lock(directory));
-  const std::filesystem::path file = directory / kFileName;
+  ABSL_ASSIGN_OR_RETURN(const auto file, locked.PrivateFile(kSqliteFile));
   absl::StatusOr<Connection> writer = Connection::Open(file);
   ABSL_RETURN_IF_ERROR(
       About(writer.ok() ? PrepareSchema(*writer) : writer.status(), "cannot open ", file.string()));
+  locked.MakePrivate();
   return std::make_unique<SqliteStore>(std::move(locked), *std::move(writer));
 }
 

@@ -14,6 +14,8 @@
 
 namespace isotrope {
 
+class Backups;
+
 using CollectionId = int64_t;  // Never reused, unlike a name.
 using Revision = uint64_t;
 
@@ -44,10 +46,23 @@ struct Batch {
   bool empty() const { return records.empty() && entries.empty(); }
 };
 
+// Something stored that fails its checksum or cannot be read.
+struct Damage {
+  enum Kind { kRecord, kEntry, kNote, kFile };
+
+  Kind kind;
+  CollectionId collection = kServerNotes;
+  std::string key;  // Or a record's id, or what is wrong with the file.
+};
+
+// A DataLoss that names it.
+absl::Status ToStatus(const Damage& damage);
+
 // The part of the log that ReadLog() does not stream.
 struct LogEnd {
   Revision revision = 0;
   std::vector<EntryChange> entries;
+  std::vector<Damage> left_out;
 };
 
 // The only durable record; everything in memory is rebuilt from it. Thread-safe. Every call may
@@ -64,6 +79,7 @@ class Store {
   // client's min_revision stays valid. AlreadyExists: the name is taken.
   virtual absl::StatusOr<CollectionInfo> CreateCollection(CollectionInfo info,
                                                           std::span<const EntryChange> entries) = 0;
+  // Also erases its bytes from the disk, at once or when the backups under way have ended.
   virtual absl::Status DropCollection(CollectionId collection) = 0;
 
   // Makes `batch` durable as revision `expected` + 1, if the collection still stands at `expected`.
@@ -77,15 +93,21 @@ class Store {
   // Forgets deletions up to `through`. The log can then be read from 0, or from `through` on.
   virtual absl::Status TrimLog(CollectionId collection, Revision through) = 0;
 
-  // The records whose ids sort after `after_id`, in byte order.
+  // The records whose ids sort after `after_id`, in byte order. DataLoss: one is damaged.
   virtual absl::Status Scan(CollectionId collection, std::string_view after_id, Visitor visit) = 0;
 
   // Notes are durable values that no snapshot holds, so they are outside the log and its revisions.
-  // Keys are ASCII. NotFound: the collection was dropped.
+  // Keys are ASCII. NotFound: the collection was dropped. DataLoss: a note is damaged, except that
+  // one of the server's is logged and left out, so that it cannot prevent a start.
   virtual absl::Status WriteNotes(CollectionId collection, std::span<const EntryChange> notes) = 0;
   virtual absl::Status ReadNotes(CollectionId collection, std::string_view key_prefix,
                                  absl::FunctionRef<void(std::string_view)> visit) = 0;
   virtual absl::Status RemoveNotes(CollectionId collection, std::string_view key_prefix) = 0;
+
+  // Reads everything, as of one moment.
+  virtual absl::StatusOr<std::vector<Damage>> FindDamage() = 0;
+
+  virtual Backups& backups() = 0;
 };
 
 }  // namespace isotrope
