@@ -1,41 +1,18 @@
 """`isotrope load` reads what NumPy and json write, and a bad file changes nothing."""
 
-import io
 import json
+import subprocess
 
 import numpy as np
 import pytest
 
-
-def npy(array, **options):
-    buffer = io.BytesIO()
-    np.lib.format.write_array(buffer, np.asanyarray(array), **options)
-    return buffer.getvalue()
+from support.files import npy, refusal, stored, stored_matrix, writer
+from support.paths import BIN
 
 
 @pytest.fixture
 def write(tmp_path):
-    def write(file_name, content):
-        path = tmp_path / file_name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
-
-
-def stored(cli, name):
-    return {row["id"]: row for row in cli.json("scroll", name, "--all", "--vectors")}
-
-
-def stored_matrix(cli, name):
-    rows = stored(cli, name)
-    return np.array([rows[str(i)]["vector"] for i in range(len(rows))], np.float32)
-
-
-def refusal(cli, *args, **options):
-    result = cli.run("load", *args, **options)
-    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
-    return result.stderr
+    return writer(tmp_path)
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
@@ -102,7 +79,9 @@ BAD_LINES = {
     "overflow": ('{"vector": [1, 1e39]}', "too large for float32"),
     "zeros": ('{"vector": [0, -0.0]}', "all zeros"),
     "no vector": ('{"id": "b"}', "no vector"),
-    "quoted vector": ('{"vector": "[1, 2]"}', "array of numbers"),
+    "scalar vector": ('{"vector": 1}', "array of numbers"),
+    "tiny vector": ('{"vector": [1e-20, 0]}', "length 1e-20"),
+    "deep payload": ('{"vector": [1, 2], "p": ' + "[" * 70 + "]" * 70 + "}", "limit of 64"),
     "two vectors": ('{"vector": [1, 2], "Vector": [2, 1]}', "two fields"),
     "empty id": ('{"id": "", "vector": [1, 2]}', "id is empty"),
     "repeated id": ('{"id": "a", "vector": [1, 2]}', '"a" is used by an earlier row'),
@@ -112,7 +91,7 @@ BAD_LINES = {
     "long payload": (json.dumps({"p": "t" * 2**20, "vector": [1, 2]}), "payload has"),
     "broken payload": ('{"vector": [1, 2], "p": [tru]}', "JSON"),
     "cut short": ('{"vector": [1, 2', "JSON"),
-    "two objects": ('{"vector": [1, 2]} {"vector": [1, 2]}', "JSON"),
+    "trailing comma": ('{"vector": [1, 2]},', "JSON"),
     "latin-1": ('{"vector": [1, 2], "text": "café"}', "UTF-8"),
 }
 
@@ -156,7 +135,8 @@ def test_a_bad_matrix_is_explained_and_creates_nothing(cli, name, write, case):
 def test_paths_that_cannot_be_loaded(cli, name, write, tmp_path):
     assert "No such file" in refusal(cli, name, tmp_path / "absent.npy")
     assert "directory" in refusal(cli, name, tmp_path)
-    assert "use .npy or .jsonl" in refusal(cli, name, write("v.csv", "1,2\n"))
+    assert "the formats are npy" in refusal(cli, name, write("v.xlsx", "1,2\n"))
+    assert "unpack" in refusal(cli, name, write("v.jsonl.gz", ""))
     assert "not a pipe" in refusal(cli, name, "/dev/stdin", input="[1, 2]\n")
 
 
@@ -183,3 +163,18 @@ def test_given_ids_do_overwrite(cli, name, write):
     cli("load", name, write("r.jsonl", '{"id": "a", "vector": [1, 2]}\n[3, 4]'))
     (result,) = cli.json("load", name, write("r.jsonl", '{"id": "a", "vector": [5, 6]}\n[3, 4]'))
     assert (result["replaced"], result["unchanged"]) == (1, 1)
+
+
+def test_a_killed_load_is_finished_by_running_it_again(cli, api, server, name, write, rng):
+    matrix = rng.normal(size=(3000, 2048)).astype(np.float16)
+    path = write("m.npy", npy(matrix))
+    cli("create", name, "--dimension", 2048)
+    with subprocess.Popen(
+        [BIN / "isotrope", "--server", server.address, "load", name, path]
+    ) as load:
+        while load.poll() is None and api.Count(collection=name).count == 0:
+            pass
+        load.kill()
+    (result,) = cli.json("load", name, path)
+    assert result["unchanged"] > 0
+    assert result["unchanged"] + result["inserted"] == api.Count(collection=name).count == 3000

@@ -2,7 +2,6 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "client/cli/files/record_file.h"
 
 namespace isotrope::cli {
 
@@ -29,6 +28,29 @@ void AddSampling(CLI::App& app, v1::Sampling& sampling) {
   app.add_option("--skip-same", *sampling.mutable_skip_same_field(),
                  "Skip pairs whose payloads agree in this field")
       ->type_name("FIELD");
+}
+
+void AddFileOptions(CLI::App& app, RecordFile& file) {
+  const std::string group = "FILE OPTIONS";
+  app.add_option("--format", file.format, "Read the file as if it had this extension")
+      ->type_name("EXT")
+      ->group(group);
+  const auto add = [&](const std::string& flag, std::optional<std::string>& name,
+                       const std::string& help) {
+    app.add_option_function<std::string>(
+           flag, [&name](const std::string& given) { name = given; }, help)
+        ->type_name("NAME")
+        ->group(group);
+  };
+  add("--id-field", file.fields.id, "The field or column with the id; '' for none");
+  add("--vector-field", file.fields.vector,
+      "The one with the vector, or FIRST:LAST for a column for each dimension");
+  add("--text-field", file.fields.text, "The one with the text; '' for none");
+  add("--payload-field", file.fields.payload, "An object whose members join the payload");
+  app.add_option("--skip-field", file.fields.skipped, "One to leave out; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->group(group);
 }
 
 BaselineQuery::BaselineQuery(CLI::App& app) {
@@ -62,9 +84,19 @@ absl::StatusOr<std::vector<v1::Record>> ReadVectors(
 
 absl::StatusOr<std::vector<v1::Record>> ReadQueries(
     const std::string& path, google::protobuf::RepeatedPtrField<v1::Query>& queries) {
-  google::protobuf::RepeatedPtrField<v1::Vector> vectors;
-  auto records = ReadVectors(path, vectors);
-  for (v1::Vector& vector : vectors) queries.Add()->mutable_vector()->Swap(&vector);
+  return ReadQueries(RecordFile{.path = path}, queries);
+}
+
+absl::StatusOr<std::vector<v1::Record>> ReadQueries(
+    const RecordFile& file, google::protobuf::RepeatedPtrField<v1::Query>& queries) {
+  ABSL_ASSIGN_OR_RETURN(std::vector<v1::Record> records, ReadRecords(file));
+  for (v1::Record& record : records) {
+    if (record.vector().empty()) {
+      queries.Add()->set_text(record.text());
+    } else {
+      queries.Add()->mutable_vector()->mutable_values()->Swap(record.mutable_vector());
+    }
+  }
   return records;
 }
 

@@ -6,6 +6,7 @@
 
 #include "CLI/App.hpp"
 #include "absl/status/statusor.h"
+#include "client/cli/files/record_file.h"
 #include "isotrope/v1/statistics_service.pb.h"
 
 namespace isotrope::cli {
@@ -47,6 +48,9 @@ void AddBaseline(CLI::App& app, v1::BaselineChoice& baseline);
 
 void AddSampling(CLI::App& app, v1::Sampling& sampling);
 
+// --format, and the flags that say which field of a file is what.
+void AddFileOptions(CLI::App& app, RecordFile& file);
+
 // The query of a `query` baseline: --query FILE or --id ID.
 class BaselineQuery {
  public:
@@ -68,5 +72,9 @@ absl::StatusOr<std::vector<v1::Record>> ReadVectors(
     const std::string& path, google::protobuf::RepeatedPtrField<v1::Vector>& vectors);
 absl::StatusOr<std::vector<v1::Record>> ReadQueries(
     const std::string& path, google::protobuf::RepeatedPtrField<v1::Query>& queries);
+
+// The same. Where the file allows text only, the query of a row without a vector has its text.
+absl::StatusOr<std::vector<v1::Record>> ReadQueries(
+    const RecordFile& file, google::protobuf::RepeatedPtrField<v1::Query>& queries);
 
 }  // namespace isotrope::cli

@@ -4,6 +4,7 @@
 #include "absl/time/clock.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/files/payload_builder.h"
 #include "client/cli/files/record_file.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cpp/upserter.h"
@@ -17,13 +18,19 @@ class Load {
   explicit Load(CLI::App& app) {
     AddCollection(app, settings_);
     AddArgument(app, "FILE", file_.path,
-                "A .npy matrix, or JSONL rows with id, vector and text; other fields are payload");
+                ".npy, Parquet, Arrow, JSON, JSONL, CSV, TSV, GloVe or word2vec text, or fvecs");
     app.add_option("--records", file_.side_path,
-                   "JSONL with the id, text and payload of each row of a bare matrix")
+                   "A list of ids, or a file of ids, texts and payloads, for a bare matrix's rows")
         ->type_name("FILE");
     app.add_option("--id-prefix", file_.id_prefix, "Rows without ids get P0, P1, ...")
         ->type_name("P");
     AddEncoder(app, settings_);
+    app.add_option("--tenant-field", tenant_field_,
+                   "For a new collection: the payload field that names each record's tenant")
+        ->type_name("FIELD");
+    app.add_option("--tenant", *settings_.mutable_tenant(), "The tenant of every row")
+        ->type_name("NAME");
+    AddFileOptions(app, file_);
   }
 
   absl::Status Run(Session& session) {
@@ -55,10 +62,12 @@ class Load {
     describe.set_collection(settings_.collection());
     const auto existing = client.Call(describe);
     if (!existing.ok() && !absl::IsNotFound(existing.status())) return existing.status();
+    ABSL_ASSIGN_OR_RETURN(const Tenancy tenancy,
+                          ChooseTenancy(existing.ok() ? &existing->collection() : nullptr));
 
     ProgressBar bar;
-    ABSL_ASSIGN_OR_RETURN(summary_,
-                          CheckRecords(file_, [&](double done) { bar.Show("checking", done); }));
+    ABSL_ASSIGN_OR_RETURN(
+        summary_, CheckRecords(file_, tenancy, [&](double done) { bar.Show("checking", done); }));
     ABSL_RETURN_IF_ERROR(existing.ok() ? CheckAgainst(existing->collection(), client, bar)
                                        : CreateCollection(client));
 
@@ -66,14 +75,36 @@ class Load {
     return Send(settings_, client, bar);
   }
 
+  absl::StatusOr<Tenancy> ChooseTenancy(const v1::Collection* existing) const {
+    Tenancy tenancy{existing ? existing->tenant_field() : tenant_field_, settings_.tenant()};
+    if (!tenant_field_.empty() && tenant_field_ != tenancy.field) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "collection ", settings_.collection(), " was created with ",
+          tenancy.field.empty() ? "no tenant field" : "the tenant field ", tenancy.field,
+          ", which cannot change; leave out --tenant-field, or load into a new collection"));
+    }
+    if (tenancy.tenant.empty()) return tenancy;
+    if (tenancy.field.empty()) {
+      return absl::FailedPreconditionError(
+          "--tenant needs a collection with tenants; create one with --tenant-field");
+    }
+    ABSL_RETURN_IF_ERROR(CheckTenantName(tenancy.tenant));
+    return tenancy;
+  }
+
   absl::Status CreateCollection(Client& client) const {
     v1::CreateCollectionRequest request;
     request.set_collection(settings_.collection());
     request.set_dimension(summary_.dimension);
     request.set_encoder(settings_.encoder());
+    request.set_tenant_field(tenant_field_);
     const absl::Status status = client.Call(request).status();
-    // Another load may have made it while this one was checking.
-    return absl::IsAlreadyExists(status) ? absl::OkStatus() : status;
+    if (!absl::IsAlreadyExists(status)) return status;
+    // Another load made it while this one was checking. Without tenants it would mix their rows.
+    v1::DescribeCollectionRequest describe;
+    describe.set_collection(settings_.collection());
+    ABSL_ASSIGN_OR_RETURN(const auto described, client.Call(describe));
+    return described.collection().tenant_field() == tenant_field_ ? absl::OkStatus() : status;
   }
 
   absl::Status CheckAgainst(const v1::Collection& collection, Client& client,
@@ -118,6 +149,7 @@ class Load {
   }
 
   RecordFile file_;
+  std::string tenant_field_;
   FileSummary summary_;
   v1::UpsertRequest settings_;
 };
@@ -125,9 +157,11 @@ class Load {
 }  // namespace
 
 void AddLoadCommand(CommandLine& commands) {
-  commands.Add<Load>("load", "Load a file of vectors, creating the collection if it is new",
-                     {"docs chunks.jsonl", "docs vectors.npy --records records.jsonl",
-                      "docs more.npy --id-prefix more-"});
+  commands.Add<Load>(
+      "load", "Load a file of vectors, creating the collection if it is new",
+      {"docs chunks.jsonl", "docs vectors.npy --records records.jsonl",
+       "docs more.npy --id-prefix more-", "docs wiki.parquet --vector-field title_vector",
+       "mail mail.csv --tenant-field user"});
 }
 
 }  // namespace isotrope::cli

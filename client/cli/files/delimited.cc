@@ -9,30 +9,21 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "client/cli/files/cell_splitter.h"
 #include "client/cli/files/record_reader.h"
+#include "client/cli/files/text_input.h"
 #include "client/cli/output/text.h"
 
 namespace isotrope::cli {
 namespace {
 
-// A space stands for any run of white space, as in TREC's files.
-std::vector<std::string> SplitCells(std::string_view line, char separator) {
-  if (separator == ' ') return absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (size_t i = 0; i < line.size(); ++i) {
-    if (quoted && line.substr(i).starts_with("\"\"")) {
-      cells.back() += line[i++];
-    } else if (line[i] == '"' && (quoted || absl::StripAsciiWhitespace(cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (line[i] == separator && !quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += line[i];
-    }
+std::vector<std::string> SplitCells(const std::string& line, char separator) {
+  CellSplitter splitter(separator);
+  splitter.Split(line);
+  std::vector<std::string> cells;
+  for (const std::string_view cell : splitter.cells()) {
+    cells.emplace_back(absl::StripAsciiWhitespace(cell));
   }
-  for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
 
@@ -46,7 +37,7 @@ absl::StatusOr<std::vector<Line>> ReadLines(const std::string& path) {
   ABSL_ASSIGN_OR_RETURN(std::ifstream file, OpenFile(path));
   const std::string bytes(std::istreambuf_iterator<char>(file), {});
   const std::string text =
-      absl::StrReplaceAll(absl::StripPrefix(bytes, "\xEF\xBB\xBF"), {{"\r\n", "\n"}, {"\r", "\n"}});
+      absl::StrReplaceAll(absl::StripPrefix(bytes, kByteOrderMark), {{"\r\n", "\n"}, {"\r", "\n"}});
   std::vector<Line> lines;
   for (size_t number = 0; const std::string_view one : absl::StrSplit(text, '\n')) {
     const Line line{++number, {std::string(absl::StripTrailingAsciiWhitespace(one))}};
@@ -61,8 +52,7 @@ absl::StatusOr<std::vector<Line>> ReadLines(const std::string& path) {
 
 absl::StatusOr<std::vector<Line>> ReadDelimited(const std::string& path, size_t columns) {
   ABSL_ASSIGN_OR_RETURN(std::vector<Line> lines, ReadLines(path));
-  const std::string_view separators = "\t;,| ";
-  const char separator = *std::find_if(separators.begin(), separators.end() - 1, [&](char tried) {
+  const char separator = *std::find_if(kSeparators.begin(), kSeparators.end() - 1, [&](char tried) {
     const auto enough = [&](const Line& line) {
       return SplitCells(line.cells[0], tried).size() >= columns;
     };

@@ -9,19 +9,15 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "client/cli/files/record_reader.h"
+#include "lib/base/errors.h"
+#include "lib/service/limits.h"
 
 namespace isotrope::cli {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kLongestHeader = size_t{1} << 20;
-
-absl::Status Invalid(const auto&... pieces) {
-  return absl::InvalidArgumentError(absl::StrCat(pieces...));
-}
 
 absl::StatusOr<std::string> ReadBytes(std::istream& file, size_t count) {
   std::string bytes(count, '\0');
@@ -77,8 +73,9 @@ absl::Status ParseShape(std::string_view text, NpyHeader& header) {
   }
   header.rows = shape.size() == 2 ? shape.front() : 1;
   header.columns = shape.back();
-  if (header.columns == 0 || header.columns > kMaxDimension) {
-    return Invalid("has dimension ", header.columns, ", which must be from 1 to ", kMaxDimension);
+  if (header.columns == 0 || header.columns > limits::kDimension) {
+    return Invalid("has dimension ", header.columns, ", which must be from 1 to ",
+                   limits::kDimension);
   }
   return absl::OkStatus();
 }

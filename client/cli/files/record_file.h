@@ -17,6 +17,12 @@ struct RecordFile {
   std::string side_path;
   // A row without an id gets this, followed by its number from zero.
   std::string id_prefix;
+  // Optional. An extension without its dot, to use in place of that of `path`.
+  std::string format;
+  // With a side file, all but the vector's are names in that.
+  FieldNames fields;
+  // A row may have text and no vector, as a query for BM25 alone does.
+  bool allow_text_only = false;
 };
 
 struct Row {
@@ -30,6 +36,7 @@ struct Row {
 absl::Status ForEachRow(const RecordFile& file, absl::FunctionRef<absl::Status(Row&)> visit);
 
 // Reads a whole file, such as one of queries. Ids may repeat.
+absl::StatusOr<std::vector<v1::Record>> ReadRecords(const RecordFile& file);
 absl::StatusOr<std::vector<v1::Record>> ReadRecords(const std::string& path);
 
 struct FileSummary {
@@ -38,8 +45,14 @@ struct FileSummary {
   uint32_t dimension = 0;
 };
 
-// Reads a whole file to learn whether it can be loaded, which also needs its ids to be distinct.
-absl::StatusOr<FileSummary> CheckRecords(const RecordFile& file,
+struct Tenancy {
+  std::string field;   // The collection's tenant field, if it has one.
+  std::string tenant;  // Of every row. If it is empty, each payload names its own.
+};
+
+// Reads a whole file to learn whether it can be loaded, which also needs each tenant's ids to be
+// distinct.
+absl::StatusOr<FileSummary> CheckRecords(const RecordFile& file, const Tenancy& tenancy,
                                          absl::FunctionRef<void(double)> on_progress);
 
 }  // namespace isotrope::cli

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <fstream>
 #include <memory>
@@ -8,12 +7,23 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "client/cli/files/field_names.h"
 #include "isotrope/v1/types.pb.h"
 
 namespace isotrope::cli {
 
-// The server's limit. Readers need it too, to keep their memory bounded.
-inline constexpr size_t kMaxDimension = 8192;
+// Whether a file's rows have vectors.
+enum class Vectors : uint8_t {
+  kRequired,
+  kOptional,   // Queries, which may be text alone.
+  kElsewhere,  // A side file.
+};
+
+struct ReadOptions {
+  std::string format;  // An extension without its dot, to use in place of the file's.
+  FieldNames fields;
+  Vectors vectors = Vectors::kRequired;
+};
 
 // Streams the rows of a file in one format.
 class RecordReader {
@@ -34,7 +44,11 @@ class RecordReader {
 };
 
 // Chooses the format by the file's extension.
-absl::StatusOr<std::unique_ptr<RecordReader>> OpenRecordReader(const std::string& path);
+absl::StatusOr<std::unique_ptr<RecordReader>> OpenRecordReader(const std::string& path,
+                                                               const ReadOptions& options = {});
+
+// `format` or else the path's extension, in lower case and without a dot.
+std::string FormatOf(const std::string& path, std::string_view format);
 
 // Opens a file for reading bytes. An error names it.
 absl::StatusOr<std::ifstream> OpenFile(const std::string& path);
