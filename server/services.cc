@@ -26,7 +26,8 @@ Exchange ExchangeOf(grpc::CallbackServerContext& context, const grpc::ByteBuffer
           [&in](Message& request) {
             grpc::ByteBuffer bytes = in;
             if (Codec::Deserialize(&bytes, &request).ok()) return absl::OkStatus();
-            return Invalid("the request is not a valid ", request.GetTypeName());
+            return Invalid("the request is not a valid ", request.GetTypeName(),
+                           "; is all of its text UTF-8?");
           },
       .write =
           [&out](const Message& response) {

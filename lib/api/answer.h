@@ -8,6 +8,7 @@ namespace isotrope::api {
 
 // Answers a search from this snapshot and this loaded version, whichever the request names.
 absl::Status Answer(Call call, const Snapshot& snapshot, const Version& version,
-                    const v1::SearchRequest& request, v1::SearchResponse& response);
+                    const v1::SearchRequest& request, v1::SearchResponse& response,
+                    const Cursor* after = nullptr);
 
 }  // namespace isotrope::api

@@ -5,8 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "lib/base/errors.h"
+#include "lib/filter/payload.h"
 #include "lib/service/limits.h"
-#include "lib/service/payload.h"
 
 namespace isotrope::api {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "lib/api/access.h"
 #include "lib/api/checks.h"
+#include "lib/base/errors.h"
 #include "lib/service/limits.h"
 #include "lib/service/timestamps.h"
 
@@ -13,6 +14,7 @@ absl::Status Describe(const Snapshot& snapshot, v1::Collection& out) {
   out.set_name(snapshot.info->name);
   out.set_dimension(snapshot.info->dimension);
   out.set_encoder(snapshot.info->encoder);
+  out.set_tenant_field(snapshot.info->tenant_field);
   out.set_count(snapshot.count());
   out.set_revision(snapshot.revision);
   out.set_live_version(live->number());
@@ -29,9 +31,16 @@ absl::Status CreateCollection(Call call, const v1::CreateCollectionRequest& requ
   ABSL_RETURN_IF_ERROR(CheckRange("dimension", request.dimension(), 1, limits::kDimension));
   ABSL_RETURN_IF_ERROR(
       CheckRange("the encoder's length", request.encoder().size(), 0, limits::kEncoderBytes));
-  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Create({.name = request.collection(),
-                                                                   .dimension = request.dimension(),
-                                                                   .encoder = request.encoder()}));
+  if (request.tenant_field().size() > limits::kNameBytes ||
+      request.tenant_field().find('.') != std::string::npos) {
+    return Invalid("tenant_field must be a top-level field of up to ", limits::kNameBytes,
+                   " bytes, without '.'");
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto collection,
+                        call.engine.Create({.name = request.collection(),
+                                            .dimension = request.dimension(),
+                                            .encoder = request.encoder(),
+                                            .tenant_field = request.tenant_field()}));
   return Describe(*collection->Current(), *response.mutable_collection());
 }
 

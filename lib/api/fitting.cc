@@ -56,6 +56,7 @@ absl::Status Fit(Call call, const v1::FitRequest& request, v1::FitResponse& resp
   }
   // The records as they are now, whatever is written while the job waits.
   const SnapshotPtr rows = source->Current();
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *rows, request));
   std::shared_ptr<const stored::EvaluationSet> set;
   if (spec.needs_labels()) {
     auto found = rows->catalogue->FindEvaluationSet(request.evaluation_set());
@@ -67,7 +68,8 @@ absl::Status Fit(Call call, const v1::FitRequest& request, v1::FitResponse& resp
     if (set != nullptr) {
       ABSL_ASSIGN_OR_RETURN(matched, MatchedSet::Of(*rows, *set));
     }
-    return FitDraft({*rows, request.sample(), request.seed()}, spec, matched.testbed, task);
+    return FitDraft({scope.matching(), request.sample(), request.seed()}, spec, matched.testbed,
+                    task);
   };
   ABSL_ASSIGN_OR_RETURN(*response.mutable_job(),
                         StartJob(call, collection, absl::StrCat("fit ", spec.ToString()),

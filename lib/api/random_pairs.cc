@@ -8,8 +8,8 @@
 #include "lib/api/checks.h"
 #include "lib/api/queries.h"
 #include "lib/base/errors.h"
+#include "lib/filter/payload.h"
 #include "lib/service/limits.h"
-#include "lib/service/payload.h"
 #include "lib/transform/batches.h"
 
 namespace isotrope::api {
@@ -51,8 +51,8 @@ absl::StatusOr<PairDistribution> Draw(const Snapshot& snapshot, const Version& v
 
 }  // namespace
 
-absl::StatusOr<RandomPairs> RandomPairs::Measure(const Snapshot& snapshot, const PairChoice& choice,
-                                                 Task& task) {
+absl::StatusOr<RandomPairs> RandomPairs::Measure(const Scope& scope, const Snapshot& measured,
+                                                 const PairChoice& choice, Task& task) {
   const v1::Sampling& sampling = choice.sampling;
   const bool has_query = choice.query != nullptr;
   // A query makes only one pair with each record, so it takes as many records as it may.
@@ -60,10 +60,10 @@ absl::StatusOr<RandomPairs> RandomPairs::Measure(const Snapshot& snapshot, const
   if (sampling.has_records()) size = sampling.records();
   ABSL_RETURN_IF_ERROR(CheckRange("sampling.records", size, 2, limits::kSampledRecords));
 
-  ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot.ResolveLoaded(choice.version));
+  ABSL_ASSIGN_OR_RETURN(const Version* version, measured.ResolveLoaded(choice.version));
   using Default = Baselines::Default;
   ABSL_ASSIGN_OR_RETURN(const Baselines baselines,
-                        Baselines::Choose(snapshot, *version, choice.baseline,
+                        Baselines::Choose(measured, *version, choice.baseline,
                                           has_query ? Default::kQuery : Default::kCorpus, task));
   if (baselines.by_query() != has_query) {
     return Invalid(has_query ? "only the query baseline takes a query"
@@ -74,16 +74,18 @@ absl::StatusOr<RandomPairs> RandomPairs::Measure(const Snapshot& snapshot, const
     return Invalid("skip_same_field applies only to the corpus baseline");
   }
 
-  RandomPairs pairs{.version = version->number(), .candidates = snapshot.count()};
+  const Snapshot& snapshot = scope.has_condition() ? scope.matching() : baselines.records();
+  RandomPairs pairs{.version = version->number(), .candidates = scope.matching().count()};
   Queries query;
   const auto draw = [&] {
     return Draw(snapshot, *version, baselines, query, size, sampling, task);
   };
   if (has_query) {
     ABSL_ASSIGN_OR_RETURN(
-        query, Queries::Prepare(snapshot, *version, {&choice.query, 1}, choice.encoder, task));
-    pairs.baseline = baselines.For(query.mapped.unit[0], choice.query->has_id());
-    pairs.candidates = pairs.baseline.pairs;
+        query, Queries::Prepare(scope.owned(), *version, {&choice.query, 1}, choice.encoder, task));
+    pairs.baseline =
+        baselines.For(query.mapped.unit[0], measured.Find(choice.query->id()).has_value());
+    pairs.candidates -= scope.matching().Find(choice.query->id()) ? 1 : 0;
     ABSL_ASSIGN_OR_RETURN(PairDistribution distribution, draw());
     pairs.distribution = std::make_shared<PairDistribution>(std::move(distribution));
   } else {

@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "isotrope/v1/statistics_service.pb.h"
 #include "lib/base/task.h"
-#include "lib/service/snapshot.h"
+#include "lib/service/scope.h"
 
 namespace isotrope::api {
 
@@ -26,8 +26,9 @@ struct PairChoice {
 
 // Those pairs: all of them summed exactly, and a sample of them measured one by one.
 struct RandomPairs {
-  static absl::StatusOr<RandomPairs> Measure(const Snapshot& snapshot, const PairChoice& choice,
-                                             Task& task);
+  // The baseline is that of `measured`, and the pairs are drawn from the scope's matches.
+  static absl::StatusOr<RandomPairs> Measure(const Scope& scope, const Snapshot& measured,
+                                             const PairChoice& choice, Task& task);
 
   // Sets the fields that both kinds of response have.
   void Describe(auto& response) const {

@@ -1,83 +1,61 @@
+// The calls that read records. Those that write them are in writes.cc.
 #include "lib/api/records.h"
 
 #include <algorithm>
+#include <optional>
+#include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "lib/api/access.h"
-#include "lib/api/checks.h"
+#include "lib/api/content.h"
+#include "lib/base/errors.h"
 #include "lib/service/limits.h"
+#include "lib/service/scope.h"
 
 namespace isotrope::api {
 namespace {
 
 constexpr size_t kDefaultPageRecords = 100;
 constexpr size_t kPageBytes = 2 << 20;  // With one more record, still under gRPC's default 4 MiB.
+// Reading a record from the store takes about as long as comparing this many ids in memory.
+constexpr size_t kIdsPerStoredRecord = 100;
 
-// Returns roughly the bytes that it added.
-size_t Copy(const RecordView& record, bool with_vector, v1::Record& out) {
-  out.set_id(record.id);
-  if (with_vector) out.mutable_vector()->Assign(record.vector.begin(), record.vector.end());
-  out.set_text(record.text);
-  out.set_payload(record.payload);
-  return out.ByteSizeLong();
+using PageFiller = absl::FunctionRef<bool(const RecordView&)>;
+
+// Visits the first `count` records after the id, without the store's order to help.
+void PickInOrder(const Snapshot& records, std::string_view after_id, size_t count, PageFiller add) {
+  std::vector<RecordView> later = records.AllRecords();
+  std::erase_if(later, [&](const RecordView& record) { return record.id <= after_id; });
+  const auto end = later.begin() + static_cast<ptrdiff_t>(std::min(count, later.size()));
+  std::ranges::partial_sort(later, end, {}, &RecordView::id);
+  std::ignore = std::all_of(later.begin(), end, add);
 }
 
-absl::Status Stage(const v1::UpsertRequest& request, std::span<const RecordView> records,
-                   const Snapshot& snapshot, Batch& batch, v1::UpsertResponse& counts) {
-  ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
-  absl::flat_hash_map<std::string_view, const RecordView*> in_batch(records.size());
-  for (const RecordView& record : records) {
-    if (!live->transform().parameters().normalize) {
-      ABSL_RETURN_IF_ERROR(About(live->transform().CheckLength(VectorRef::Of(record.vector)),
-                                 "record ", Quoted(record.id), " under the live version"));
-    }
-    const RecordView* earlier = std::exchange(in_batch[record.id], &record);
-    const std::optional<RecordView> old = earlier != nullptr ? *earlier : snapshot.Find(record.id);
-    const bool same_vector = old && std::ranges::equal(old->vector, record.vector);
-    if (!old) {
-      counts.set_inserted(counts.inserted() + 1);
-    } else if (same_vector && old->text == record.text && old->payload == record.payload) {
-      counts.set_unchanged(counts.unchanged() + 1);
-      continue;
-    } else if (same_vector || !request.keep_vectors()) {
-      counts.set_replaced(counts.replaced() + 1);
-    } else {
-      return absl::AlreadyExistsError(
-          absl::StrCat("record ", Quoted(record.id), " already exists with a different vector"));
-    }
-    if (!request.dry_run()) batch.records.push_back(record);
-  }
-  return absl::OkStatus();
+// The store keeps ids in order, and the snapshot says which of them are wanted.
+absl::Status WalkInOrder(Call call, const Snapshot& records, std::string_view after_id,
+                         PageFiller add) {
+  const std::string prefix = records.StoredId("");
+  const auto visit = [&](const RecordView& stored, Revision) {
+    if (!stored.id.starts_with(prefix)) return false;
+    const std::optional<RecordView> record = records.Find(stored.id.substr(prefix.size()));
+    return record ? add(*record) : call.task.Check().ok();
+  };
+  ABSL_RETURN_IF_ERROR(
+      call.engine.store().Scan(records.info->id, records.StoredId(after_id), visit));
+  return call.task.Check();
 }
 
 }  // namespace
 
-absl::Status Upsert(Call call, const v1::UpsertRequest& request, v1::UpsertResponse& response) {
-  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
-  ABSL_RETURN_IF_ERROR(CheckEncoder(collection->info(), request.encoder()));
-  std::vector<RecordView> records;
-  for (const v1::Record& record : request.records()) {
-    const absl::StatusOr<RecordView> view = CheckRecord(record, collection->info().dimension);
-    if (!view.ok()) {
-      return About(view.status(), "record ", records.size(), " (id ", Quoted(record.id()), ")");
-    }
-    records.push_back(*view);
-  }
-  const auto stage = [&](const Snapshot& snapshot, Batch& batch) {
-    return Stage(request, records, snapshot, batch, response);
-  };
-  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr after, collection->Change(stage));
-  response.set_revision(after->revision);
-  return absl::OkStatus();
-}
-
 absl::Status Get(Call call, const v1::GetRequest& request, v1::GetResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
+  ABSL_RETURN_IF_ERROR(RequireTenant(*snapshot->info, request.tenant()));
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, Scope::Of(*snapshot, request.tenant(), {}, call.task));
+  ABSL_ASSIGN_OR_RETURN(const Content content,
+                        Content::Of(request, !request.without_text(), !request.without_payload()));
   size_t bytes = 0;
   for (const std::string& id : request.ids()) {
-    if (const std::optional<RecordView> record = snapshot->Find(id)) {
-      bytes += Copy(*record, request.with_vector(), *response.add_records());
+    if (const std::optional<RecordView> record = scope.owned().Find(id)) {
+      bytes += content.Copy(*record, *response.add_records());
     } else {
       response.add_missing_ids(id);
     }
@@ -87,40 +65,42 @@ absl::Status Get(Call call, const v1::GetRequest& request, v1::GetResponse& resp
   return absl::OkStatus();
 }
 
-absl::Status Delete(Call call, const v1::DeleteRequest& request, v1::DeleteResponse& response) {
-  for (int i = 0; i < request.ids_size(); ++i) {
-    ABSL_RETURN_IF_ERROR(About(CheckId(request.ids(i)), "record ", i));
-  }
-  return Write(call, request, response, [&](const Snapshot& snapshot, Batch& batch) {
-    absl::flat_hash_set<std::string_view> seen;
-    for (const std::string& id : request.ids()) {
-      if (snapshot.Find(id) && seen.insert(id).second) batch.records.push_back({.id = id});
-    }
-    response.set_deleted(batch.records.size());
-    return absl::OkStatus();
-  });
-}
-
 absl::Status Count(Call call, const v1::CountRequest& request, v1::CountResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
-  response.set_count(snapshot->count());
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
+  response.set_count(scope.matching().count());
   response.set_revision(snapshot->revision);
   return absl::OkStatus();
 }
 
 absl::Status Scroll(Call call, const v1::ScrollRequest& request, v1::ScrollResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
-  size_t room = request.limit() == 0 ? kDefaultPageRecords : request.limit();
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
+  ABSL_ASSIGN_OR_RETURN(const Content content,
+                        Content::Of(request, !request.without_text(), !request.without_payload()));
+  const size_t limit = request.limit() == 0 ? kDefaultPageRecords : request.limit();
+  const bool across_tenants = !snapshot->info->tenant_field.empty() && request.tenant().empty();
   size_t bytes = 0;
-  const auto add = [&](const RecordView& record, Revision) {
-    if (room-- == 0 || bytes >= kPageBytes) {
-      response.set_next_after_id(response.records().rbegin()->id());
+  std::string_view last_id;
+  const auto add = [&](RecordView record) {
+    if (std::cmp_equal(response.records_size(), limit) || bytes >= kPageBytes) {
+      response.set_next_after_id(last_id);
       return false;
     }
-    bytes += Copy(record, request.with_vector(), *response.add_records());
+    last_id = record.id;
+    if (across_tenants) record.id.remove_prefix(record.id.find(kTenantSeparator) + 1);
+    bytes += content.Copy(record, *response.add_records());
     return true;
   };
-  return call.engine.store().Scan(snapshot->info->id, request.after_id(), add);
+
+  const size_t matches = scope.matching().count();
+  const size_t passed_over =
+      (scope.owned().count() - matches) / std::max<size_t>(matches / limit, 1);
+  if (passed_over * kIdsPerStoredRecord <= matches) {
+    return WalkInOrder(call, scope.matching(), request.after_id(), add);
+  }
+  PickInOrder(scope.matching(), request.after_id(), limit + 1, add);
+  return absl::OkStatus();
 }
 
 }  // namespace isotrope::api

@@ -6,6 +6,8 @@
 namespace isotrope::api {
 
 Handler<v1::UpsertRequest, v1::UpsertResponse> Upsert;
+Handler<v1::ReplaceRequest, v1::ReplaceResponse> Replace;
+Handler<v1::UpdatePayloadRequest, v1::UpdatePayloadResponse> UpdatePayload;
 Handler<v1::GetRequest, v1::GetResponse> Get;
 Handler<v1::DeleteRequest, v1::DeleteResponse> Delete;
 Handler<v1::CountRequest, v1::CountResponse> Count;

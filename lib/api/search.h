@@ -6,5 +6,7 @@
 namespace isotrope::api {
 
 Handler<v1::SearchRequest, v1::SearchResponse> Search;
+Handler<v1::SearchAboveRequest, v1::SearchAboveResponse> SearchAbove;
+Handler<v1::FindDuplicatesRequest, v1::FindDuplicatesResponse> FindDuplicates;
 
 }  // namespace isotrope::api

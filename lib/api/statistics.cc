@@ -38,7 +38,9 @@ v1::Cause CauseOf(const Diagnosis& diagnosis) {
 
 absl::Status Diagnose(Call call, const v1::DiagnoseRequest& request,
                       v1::DiagnoseResponse& response) {
-  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr whole, Read(call, request));
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *whole, request));
+  const Snapshot* snapshot = &scope.matching();
   VersionNumber number = kAsStored;
   if (!request.version().empty()) {
     ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->ResolveLoaded(request.version()));
@@ -83,8 +85,10 @@ absl::Status GetStatistics(Call call, const v1::GetStatisticsRequest& request,
     ABSL_RETURN_IF_ERROR(CheckBetween("a quantile", p, 0, 1));
   }
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
-  ABSL_ASSIGN_OR_RETURN(const RandomPairs pairs,
-                        RandomPairs::Measure(*snapshot, PairChoice::Of(request), call.task));
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
+  ABSL_ASSIGN_OR_RETURN(
+      const RandomPairs pairs,
+      RandomPairs::Measure(scope, scope.matching(), PairChoice::Of(request), call.task));
 
   const PairDistribution& distribution = *pairs.distribution;
   pairs.Describe(response);
@@ -100,7 +104,7 @@ absl::Status GetStatistics(Call call, const v1::GetStatisticsRequest& request,
   if (pairs.baseline.has_z()) {
     response.set_share_above_3_sigma(distribution.ShareFrom(pairs.baseline.CosineAt(3)));
   }
-  response.set_count(snapshot->count());
+  response.set_count(scope.matching().count());
   response.set_revision(snapshot->revision);
   return absl::OkStatus();
 }

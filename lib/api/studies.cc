@@ -43,21 +43,45 @@ absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked,
   return study;
 }
 
-absl::StatusOr<std::vector<Variant>> VariantsOf(const v1::EvaluateRequest& request,
-                                                const Snapshot& snapshot) {
+// The labels of a variant in another collection: its own, or the first collection's if those hold
+// no vectors, or else its stored set.
+absl::StatusOr<Study> StudyElsewhere(Engine& engine, const v1::Variant& variant,
+                                     const Study& first) {
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot,
+                        engine.Read(variant.collection(), /*min_revision=*/0));
+  v1::Study asked = variant.study();
+  if (const v1::EvaluationSet& labels = first.set->labels();
+      asked.ByteSizeLong() == 0 && labels.queries().empty()) {
+    *asked.mutable_labels() = labels;
+    asked.mutable_labels()->clear_unanswerable();
+    asked.mutable_labels()->set_encoder(snapshot->info->encoder);
+  }
+  return PrepareStudy(snapshot, asked, /*may_store=*/false);
+}
+
+absl::StatusOr<std::vector<Variant>> VariantsOf(Engine& engine, const v1::EvaluateRequest& request,
+                                                const Study& study) {
   ABSL_RETURN_IF_ERROR(
       CheckRange("the number of variants", request.variants_size(), 0, limits::kVariants));
-  const Catalogue& catalogue = *snapshot.catalogue;
   std::vector<Variant> variants;
-  for (const v1::Variant& variant : request.variants()) {
-    if (variant.has_spec()) {
-      ABSL_ASSIGN_OR_RETURN(variants.emplace_back(),
-                            Spec::Parse(variant.spec(), snapshot.info->dimension));
+  for (const v1::Variant& asked : request.variants()) {
+    Variant& variant = variants.emplace_back();
+    if (!asked.collection().empty()) {
+      if (variants.size() == 1)
+        return Invalid("the first variant must be of the request's own collection");
+      absl::StatusOr<Study> elsewhere = StudyElsewhere(engine, asked, study);
+      ABSL_RETURN_IF_ERROR(About(elsewhere.status(), "in collection ", Quoted(asked.collection())));
+      variant.elsewhere = std::make_shared<Study>(*std::move(elsewhere));
+    }
+    const Snapshot& snapshot = *(variant.elsewhere ? *variant.elsewhere : study).snapshot;
+    if (asked.has_spec()) {
+      ABSL_ASSIGN_OR_RETURN(variant.source, Spec::Parse(asked.spec(), snapshot.info->dimension));
     } else {
-      ABSL_ASSIGN_OR_RETURN(variants.emplace_back(), catalogue.Resolve(variant.version()));
+      ABSL_ASSIGN_OR_RETURN(variant.source, snapshot.catalogue->Resolve(asked.version()));
     }
   }
   if (!variants.empty()) return variants;
+  const Catalogue& catalogue = *study.snapshot->catalogue;
   ABSL_ASSIGN_OR_RETURN(const Version* live, catalogue.Resolve(kLiveLabel));
   variants.emplace_back(live);
   for (const auto& [number, version] : catalogue.versions) {
@@ -99,7 +123,7 @@ absl::Status Evaluate(Call call, const v1::EvaluateRequest& request,
   ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
   ABSL_ASSIGN_OR_RETURN(Study study,
                         PrepareStudy(collection->Current(), request.study(), /*may_store=*/true));
-  ABSL_ASSIGN_OR_RETURN(std::vector<Variant> variants, VariantsOf(request, *study.snapshot));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Variant> variants, VariantsOf(call.engine, request, study));
   const size_t hits = study.matched.testbed.queries.size() * study.measure.k() * variants.size();
   if (request.with_queries() && hits > limits::kHits) {
     return Exhausted("queries times k times variants, where each is reported", limits::kHits);

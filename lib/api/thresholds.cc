@@ -53,15 +53,15 @@ absl::StatusOr<double> CosineOf(const Request& request, const RandomPairs& pairs
 }
 
 // The z of each query's best hit, found as a search would find it.
-absl::StatusOr<std::vector<double>> BestScores(const Snapshot& snapshot, const Version& version,
+absl::StatusOr<std::vector<double>> BestScores(const Scope& scope, const Version& version,
                                                const Baselines& baselines,
                                                std::span<const v1::Query* const> given,
                                                std::string_view encoder, Task& task) {
   ABSL_ASSIGN_OR_RETURN(const Queries queries,
-                        Queries::Prepare(snapshot, version, given, encoder, task));
+                        Queries::Prepare(scope.owned(), version, given, encoder, task));
   ABSL_ASSIGN_OR_RETURN(const auto measured, queries.Measure(baselines, task));
-  ABSL_ASSIGN_OR_RETURN(const auto found,
-                        snapshot.Search(version.number(), queries.mapped, queries.ids, {}, task));
+  ABSL_ASSIGN_OR_RETURN(const auto found, scope.matching().Search(version.number(), queries.mapped,
+                                                                  queries.ids, {}, task));
   std::vector<double> scores;
   for (size_t q = 0; q < queries.size(); ++q) {
     ABSL_RETURN_IF_ERROR(Baselines::RequireZ(measured[q]));
@@ -83,8 +83,10 @@ absl::Status ConvertThreshold(Call call, const Request& request,
                               v1::ConvertThresholdResponse& response) {
   ABSL_RETURN_IF_ERROR(CheckThreshold(request));
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
-  ABSL_ASSIGN_OR_RETURN(const RandomPairs pairs,
-                        RandomPairs::Measure(*snapshot, PairChoice::Of(request), call.task));
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
+  ABSL_ASSIGN_OR_RETURN(
+      const RandomPairs pairs,
+      RandomPairs::Measure(scope, scope.owned(), PairChoice::Of(request), call.task));
   ABSL_ASSIGN_OR_RETURN(const double cosine, CosineOf(request, pairs));
   pairs.Describe(response);
   if (pairs.baseline.has_z()) {
@@ -102,12 +104,13 @@ absl::Status RecommendThreshold(Call call, const v1::RecommendThresholdRequest& 
                                 v1::RecommendThresholdResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
   ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->ResolveLoaded(request.version()));
+  ABSL_RETURN_IF_ERROR(RequireTenant(*snapshot->info, request.tenant()));
+  ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
   ABSL_ASSIGN_OR_RETURN(const Baselines baselines,
-                        Baselines::Choose(*snapshot, *version, request.baseline(),
+                        Baselines::Choose(scope.owned(), *version, request.baseline(),
                                           Baselines::Default::kQueryIfProvisional, call.task));
   const auto scores_of = [&](const auto& queries) {
-    return BestScores(*snapshot, *version, baselines, SpanOf(queries), request.encoder(),
-                      call.task);
+    return BestScores(scope, *version, baselines, SpanOf(queries), request.encoder(), call.task);
   };
   auto real = scores_of(request.real_queries());
   ABSL_RETURN_IF_ERROR(About(real.status(), "real queries"));

@@ -24,6 +24,8 @@ class Matrix {
   std::span<float> operator[](size_t row) { return {data() + row * cols_, cols_}; }
   std::span<const float> operator[](size_t row) const { return {data() + row * cols_, cols_}; }
 
+  Matrix Only(size_t row) const { return {{(*this)[row].begin(), (*this)[row].end()}, cols_}; }
+
   Matrix Transposed() const {
     Matrix result(cols_, rows_);
     for (size_t r = 0; r < rows_; ++r) {

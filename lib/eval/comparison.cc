@@ -33,8 +33,15 @@ double ShareFound(const Rankings& wanted, const Rankings& found, const auto& mat
   return total > 0 ? shared / total : 1;
 }
 
-bool HasDocument(const Ranking& ranking, const Hit& hit) {
-  return std::ranges::count(ranking.hits(), hit.document, &Hit::document) > 0;
+// By name, since the two may be of different collections.
+double Overlap(const Outcome& first, const Outcome& other) {
+  return ShareFound(first.rankings, other.rankings, [&](const Ranking& ranking, const Hit& hit) {
+    return std::ranges::any_of(ranking.hits(), [&](const Hit& known) {
+      return first.library == other.library
+                 ? known.document == hit.document
+                 : first.library->names[known.document] == other.library->names[hit.document];
+    });
+  });
 }
 
 // The skewness of k-occurrence (Radovanovic, Nanopoulos and Ivanovic, 2010).
@@ -82,7 +89,7 @@ void AddQueries(const Testbed& testbed, const Outcome& outcome, v1::VariantRepor
       SetFigure(metric, outcome.values.at(metric)[q], *query.mutable_figures());
     }
     for (const Hit& hit : outcome.rankings[q].hits()) {
-      query.add_documents(testbed.library->names[hit.document]);
+      query.add_documents(outcome.library->names[hit.document]);
       query.add_cosines(hit.cosine);
     }
   }
@@ -92,7 +99,7 @@ void AddQueries(const Testbed& testbed, const Outcome& outcome, v1::VariantRepor
 
 absl::StatusOr<Outcome> Outcome::Of(const Contender& contender, const Testbed& testbed, size_t k,
                                     Task& task) {
-  Outcome outcome;
+  Outcome outcome{testbed.library};
   if (!testbed.queries.empty()) {
     ABSL_ASSIGN_OR_RETURN(outcome.rankings, RankAll(contender, testbed, k, task));
     for (const v1::Metric metric : kRankingMetrics) {
@@ -125,8 +132,8 @@ void Describe(const Testbed& testbed, std::span<const Outcome> outcomes, bool wi
       SetFigure(metric, Mean(values), *variant.mutable_figures());
     }
     if (testbed.queries.empty()) continue;
-    variant.set_overlap(ShareFound(first.rankings, outcome.rankings, HasDocument));
-    *variant.mutable_hubness() = HubnessOf(outcome.rankings, *testbed.library);
+    variant.set_overlap(Overlap(first, outcome));
+    *variant.mutable_hubness() = HubnessOf(outcome.rankings, *outcome.library);
     if (with_queries) AddQueries(testbed, outcome, variant);
     if (const v1::Metric metric = report.measure().metric(); metric != v1::METRIC_SPEARMAN) {
       const Values& before = first.values.at(metric);

@@ -19,6 +19,7 @@ struct Outcome {
   static absl::StatusOr<Outcome> Of(const Contender& contender, const Testbed& testbed, size_t k,
                                     Task& task);
 
+  std::shared_ptr<const Library> library;  // Where it was found.
   Rankings rankings;
   std::map<v1::Metric, Values> values;  // Of the metrics that the testbed can give.
 };

@@ -42,7 +42,7 @@ Router::Stop Router::At(uint32_t partition, const CodedQuery& query) const {
   return {partition, dot, dot * inverse_lengths_[partition]};
 }
 
-std::vector<Router::Stop> Router::Near(const CodedQuery& query, float reach) const {
+std::vector<Router::Stop> Router::Near(const CodedQuery& query, float reach, float further) const {
   const float typical = simd::Dot(query.vector(), origin_);
   absl::FixedArray<uint32_t, 4200> slots(size() + 80);
   absl::FixedArray<float, 4200> bounds(slots.size());
@@ -52,7 +52,7 @@ std::vector<Router::Stop> Router::Near(const CodedQuery& query, float reach) con
   probe.values = bounds.data();
   directions_.Scan(0, size(), {&probe, 1});
 
-  const float drop = reach * (1 - typical);
+  const float drop = reach * (1 - typical) + further;
   const std::span<const float> all(bounds.data(), size());
   const uint32_t likeliest = simd::IndexOfMax(all);
   const float bar = std::min(At(likeliest, query).closeness - drop, bounds[likeliest]);

@@ -28,8 +28,8 @@ class Router {
   // The partitions within `reach` of the closest, in order of number. Reach is a drop in cosine,
   // as a share of the query's drop from 1 to a typical centre. A fixed number of partitions would
   // suit only one kind of query; this takes few where one centre stands out, and many where none
-  // does.
-  std::vector<Stop> Near(const CodedQuery& query, float reach) const;
+  // does. `further` is a plain drop in cosine on top.
+  std::vector<Stop> Near(const CodedQuery& query, float reach, float further = 0) const;
   static const Stop& Closest(std::span<const Stop> stops);
 
   Stop At(uint32_t partition, const CodedQuery& query) const;

@@ -10,6 +10,9 @@
 namespace isotrope {
 namespace {
 
+constexpr float kReachPerLoss = 2;
+constexpr float kEverywhere = 1e6;  // A drop in cosine that takes in every partition.
+
 // The places of `keys`, grouped by key and otherwise in order. Group g is places[starts[g]] on.
 struct Groups {
   Groups(std::span<const uint32_t> keys, size_t groups) : starts(groups + 2), places(keys.size()) {
@@ -47,15 +50,10 @@ class ScanIndex::Pass {
   // number. That order is the same alone and in a batch, where a partition is read once for all.
   void Run() {
     for (Seeker& seeker : seekers_) Route(seeker);
-    if (seekers_.size() == 1) {
-      for (size_t i = 0; i < visits_.size(); ++i) Scan(destinations_[i], {&visits_[i], 1});
-    } else {
-      ScanTogether();
-    }
-    for (Seeker& seeker : seekers_) {
-      if (!seeker.shortlist.full()) seeker.shortlist.RaiseBar();
-      if (!seeker.shortlist.full()) ScanTheRest(seeker);
-    }
+    ScanVisits();
+    if (router_.size() == 1) return;
+    for (Seeker& seeker : seekers_) RouteFurther(seeker);
+    ScanVisits();
   }
 
   TopK Finish(size_t query) { return std::move(seekers_[query].shortlist).Finish(); }
@@ -87,6 +85,16 @@ class ScanIndex::Pass {
     }
   }
 
+  void ScanVisits() {
+    if (seekers_.size() == 1) {
+      for (size_t i = 0; i < visits_.size(); ++i) Scan(destinations_[i], {&visits_[i], 1});
+    } else if (!visits_.empty()) {
+      ScanTogether();
+    }
+    visits_.clear();
+    destinations_.clear();
+  }
+
   void ScanTogether() {
     const Groups by_partition(destinations_, router_.size());
     std::vector<Partition::Visit> together;
@@ -97,13 +105,21 @@ class ScanIndex::Pass {
     }
   }
 
-  // For a query whose partitions held fewer than k allowed rows.
-  void ScanTheRest(Seeker& seeker) {
+  // A filter pushes the k-th neighbour out by as much as it lowers its score, and the partitions
+  // must reach as much further. A query whose partitions held fewer than k allowed rows scans them
+  // all.
+  void RouteFurther(Seeker& seeker) {
+    Shortlist& shortlist = seeker.shortlist;
+    if (!shortlist.full()) shortlist.RaiseBar();
+    float further = kEverywhere;
+    if (shortlist.full())
+      further = parameters_.unfiltered == nullptr ? 0 : kReachPerLoss * shortlist.LossToFilter();
+    if (further == 0) return;
     const std::vector<Router::Stop> seen = router_.Near(seeker.query, reach_);
-    for (uint32_t partition = 0; partition < router_.size(); ++partition) {
-      if (std::ranges::binary_search(seen, partition, {}, &Router::Stop::partition)) continue;
-      const Partition::Visit visit = VisitTo(router_.At(partition, seeker.query), seeker);
-      Scan(partition, {&visit, 1});
+    for (const Router::Stop& stop : router_.Near(seeker.query, reach_, further)) {
+      if (std::ranges::binary_search(seen, stop.partition, {}, &Router::Stop::partition)) continue;
+      destinations_.push_back(stop.partition);
+      visits_.push_back(VisitTo(stop, seeker));
     }
   }
 

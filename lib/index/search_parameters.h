@@ -31,6 +31,8 @@ struct SearchParameters : faiss::SearchParameters {
   size_t first_query = 0;
   // Null allows every row. A bitmap, because faiss::IDSelector costs a virtual call for each id.
   const RowSet* allowed = nullptr;
+  // Under a filter, the rows that would be allowed without it, which the effort was measured on.
+  const RowSet* unfiltered = nullptr;
   Effort effort;
   SearchCost* cost = nullptr;
 };

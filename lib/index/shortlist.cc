@@ -20,6 +20,7 @@ Shortlist::Shortlist(size_t k, size_t query, const SearchParameters& parameters)
       allowed_(parameters.allowed),
       query_(parameters.first_query + query),
       best_(k, *parameters.judge),
+      rejected_(2 * k, *parameters.judge),
       room_(LeastRoom(k)) {
   waiting_.reserve(room_);
 }
@@ -29,8 +30,23 @@ void Shortlist::RaiseBar() {
   room_ = 2 * waiting_.size() + LeastRoom(best_.k());
 }
 
-TopK Shortlist::Finish() && {
+float Shortlist::LossToFilter() {
+  ScoreAll();
+  TopK unfiltered = best_;
+  for (Match match : std::move(rejected_).Sorted()) {
+    parameters_.judge->Score(query_, {&match.row, 1}, &match.score);
+    unfiltered.Offer(match);
+  }
+  rejected_ = TopK(1, *parameters_.judge);
+  return unfiltered.bar() - best_.bar();
+}
+
+void Shortlist::ScoreAll() {
   for (size_t count = best_.k() + 2; !waiting_.empty(); count *= 2) ScoreHighest(count);
+}
+
+TopK Shortlist::Finish() && {
+  ScoreAll();
   if (parameters_.cost != nullptr) parameters_.cost->rescored += rescored_;
   return std::move(best_);
 }

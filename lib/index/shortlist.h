@@ -23,7 +23,8 @@ class Shortlist {
   bool full() const { return best_.full(); }
 
   void Add(Row row, float bound) {
-    if (bound < bar() || (allowed_ != nullptr && !allowed_->contains(row))) return;
+    if (bound < bar()) return;
+    if (allowed_ != nullptr && !allowed_->contains(row)) return Reject({row, bound});
     waiting_.push_back({row, bound});
     if (waiting_.size() >= room_) RaiseBar();
   }
@@ -31,16 +32,27 @@ class Shortlist {
   // Scores the k most promising rows.
   void RaiseBar();
 
+  // How much higher the k-th best score would be without the filter, as far as has been scanned.
+  float LossToFilter();
+
   // Scores every row that can still enter.
   TopK Finish() &&;
 
  private:
+  void Reject(Match match) {
+    if (match.score >= rejected_.bar() && parameters_.unfiltered != nullptr &&
+        parameters_.unfiltered->contains(match.row)) {
+      rejected_.Offer(match);
+    }
+  }
+  void ScoreAll();
   void ScoreHighest(size_t count);
 
   const SearchParameters& parameters_;
   const RowSet* allowed_;
   size_t query_;
   TopK best_;
+  TopK rejected_;  // The most promising rows that the filter left out, by their bounds.
   std::vector<Match> waiting_;  // Scores here are bounds.
   size_t room_;
   size_t rescored_ = 0;

@@ -42,7 +42,12 @@ absl::StatusOr<Baselines> Baselines::Choose(const Snapshot& snapshot, const Vers
                                             Task& task) {
   Baselines chosen;
   chosen.choice_ = choice;
-  chosen.provisional_ = IsProvisional(*snapshot.info, snapshot.count(), version.about.report());
+  chosen.provisional_ =
+      IsProvisional(*snapshot.info, snapshot.whole().count(), version.about.report());
+  const bool of_tenant = !snapshot.tenant.empty() && !snapshot.filtered;
+  chosen.tenant_too_small_ = of_tenant && snapshot.count() < TenantBaselines::kFewestRecords;
+  const Snapshot& records = chosen.tenant_too_small_ ? snapshot.whole() : snapshot;
+  chosen.records_ = &records;
   const std::string& name = choice.reference_set();
   if (!v1::BaselineKind_IsValid(choice.kind())) return Invalid("unknown baseline kind");
   if (choice.kind() == v1::BASELINE_KIND_UNSPECIFIED) {
@@ -55,7 +60,11 @@ absl::StatusOr<Baselines> Baselines::Choose(const Snapshot& snapshot, const Vers
     return Invalid("a baseline names a reference set if, and only if, it is of that kind");
   }
 
-  ABSL_ASSIGN_OR_RETURN(chosen.corpus_, snapshot.CorpusUnder(version.number(), task));
+  if (of_tenant && !chosen.tenant_too_small_ && chosen.choice_.kind() == v1::BASELINE_KIND_CORPUS) {
+    ABSL_ASSIGN_OR_RETURN(chosen.shared_, version.tenants->Of(records, version.transform(), task));
+    return chosen;
+  }
+  ABSL_ASSIGN_OR_RETURN(chosen.corpus_, records.CorpusUnder(version.number(), task));
   chosen.shared_ = chosen.corpus_->baseline;
   if (name.empty()) return chosen;
 
@@ -65,7 +74,7 @@ absl::StatusOr<Baselines> Baselines::Choose(const Snapshot& snapshot, const Vers
   }
   chosen.reference_set_ = set->second.get();
   ABSL_ASSIGN_OR_RETURN(const auto baseline,
-                        snapshot.baselines.Get(absl::StrCat(version.number(), "/", name), [&] {
+                        records.baselines.Get(absl::StrCat(version.number(), "/", name), [&] {
                           return Against(*set->second, version, *chosen.corpus_, task);
                         }));
   chosen.shared_ = *baseline;
@@ -91,6 +100,8 @@ v1::Baseline Baselines::Describe(const Baseline& baseline) const {
   v1::Baseline out = ToProto(baseline, choice_.kind());
   if (reference_set_ != nullptr) out.set_reference_set(choice_.reference_set());
   out.set_provisional(provisional_);
+  out.set_tenant(records_->tenant);
+  out.set_tenant_too_small(tenant_too_small_);
   return out;
 }
 

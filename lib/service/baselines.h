@@ -25,12 +25,15 @@ class Baselines {
  public:
   enum class Default { kCorpus, kQuery, kQueryIfProvisional };
 
+  // A view is measured by its own records, unless it is that of a very small tenant.
   // InvalidArgument: the choice contradicts itself. NotFound: no such reference set.
   static absl::StatusOr<Baselines> Choose(const Snapshot& snapshot, const Version& version,
                                           const v1::BaselineChoice& choice, Default otherwise,
                                           Task& task);
 
   const v1::BaselineChoice& choice() const { return choice_; }
+  // The records that it measures.
+  const Snapshot& records() const { return *records_; }
   bool by_query() const { return choice_.kind() == v1::BASELINE_KIND_QUERY; }
   // Null unless that is the choice.
   const ReferenceSet* reference_set() const { return reference_set_; }
@@ -49,6 +52,8 @@ class Baselines {
   Baselines() = default;
 
   v1::BaselineChoice choice_;
+  const Snapshot* records_ = nullptr;
+  bool tenant_too_small_ = false;
   bool provisional_ = false;
   std::shared_ptr<const Corpus> corpus_;
   const ReferenceSet* reference_set_ = nullptr;

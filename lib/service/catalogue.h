@@ -15,6 +15,7 @@
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
 #include "lib/service/recall_monitor.h"
+#include "lib/service/tenant_baselines.h"
 #include "lib/shard/shard.h"
 #include "lib/store/store.h"
 
@@ -28,6 +29,7 @@ struct Version {
   v1::Version about;  // Without labels, which are entries of their own.
   Recipe recipe;
   std::shared_ptr<RecallMonitor> recall = std::make_shared<RecallMonitor>();
+  std::shared_ptr<TenantBaselines> tenants = std::make_shared<TenantBaselines>();
 
   VersionNumber number() const { return about.number(); }
   const Transform& transform() const { return *recipe.transform; }

@@ -23,7 +23,9 @@ absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Store& store, Pool&
   std::shared_ptr<Collection> collection(
       new Collection(store, pool, std::move(cache), std::move(info), std::move(on_change)));
   Snapshot empty{.catalogue = std::make_shared<Catalogue>()};
-  for (size_t i = 0; i < shards; ++i) empty.shards.emplace_back(collection->info().dimension);
+  for (size_t i = 0; i < shards; ++i)
+    empty.shards.emplace_back(collection->info().dimension,
+                              !collection->info().tenant_field.empty());
   ABSL_RETURN_IF_ERROR(
       About(collection->Load(empty), "collection ", Quoted(collection->info().name)));
   return collection;

@@ -60,6 +60,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(std::unique_ptr<Store> stor
     ABSL_RETURN_IF_ERROR(Jobs::FailUnfinished(*collection));
     engine->upkeep_.Request(collection);
   }
+  ABSL_RETURN_IF_ERROR(engine->aliases_.Load());
   engine->RemoveStaleCaches();
   return engine;
 }
@@ -69,6 +70,8 @@ absl::StatusOr<std::shared_ptr<Collection>> Engine::Create(CollectionInfo info) 
   if (absl::ReaderMutexLock lock(mu_); collections_.size() >= limits::kCollections) {
     return Exhausted("collections", limits::kCollections);
   }
+  if (aliases_.Resolve(info.name))
+    return absl::AlreadyExistsError(absl::StrCat(Quoted(info.name), " is an alias"));
   info.create_time = absl::Now();
   ABSL_ASSIGN_OR_RETURN(const Batch first, FirstEntries(info));
   ABSL_ASSIGN_OR_RETURN(info, store_->CreateCollection(std::move(info), first.entries));
@@ -78,6 +81,12 @@ absl::StatusOr<std::shared_ptr<Collection>> Engine::Create(CollectionInfo info) 
 absl::Status Engine::Drop(std::string_view name) {
   absl::MutexLock naming(naming_mu_);
   ABSL_ASSIGN_OR_RETURN(const auto collection, Find(name));
+  for (const v1::Alias& alias : aliases_.List()) {
+    if (alias.collection() != collection->info().name) continue;
+    return Unmet("alias ", Quoted(alias.name()), " points at collection ",
+                 Quoted(alias.collection()),
+                 "; move or delete the alias first, and drop the collection by its own name");
+  }
   ABSL_RETURN_IF_ERROR(store_->DropCollection(collection->info().id));
   collection->MarkDropped();
   {
@@ -90,7 +99,8 @@ absl::Status Engine::Drop(std::string_view name) {
 
 absl::StatusOr<std::shared_ptr<Collection>> Engine::Find(std::string_view name) const {
   absl::ReaderMutexLock lock(mu_);
-  const auto found = collections_.find(name);
+  auto found = collections_.find(name);
+  if (found == collections_.end()) found = collections_.find(aliases_.Resolve(name).value_or(""));
   if (found == collections_.end()) return NotFound("no collection ", Quoted(name));
   return found->second;
 }
@@ -106,7 +116,8 @@ std::vector<std::shared_ptr<Collection>> Engine::List() const {
 absl::StatusOr<SnapshotPtr> Engine::Read(std::string_view name, Revision min_revision) const {
   ABSL_ASSIGN_OR_RETURN(const auto collection, Find(name));
   SnapshotPtr snapshot = collection->Current();
-  if (snapshot->revision >= min_revision) return snapshot;
+  // A revision seen through an alias may be that of the collection that it has left.
+  if (snapshot->revision >= min_revision || name != collection->info().name) return snapshot;
   return absl::UnavailableError(absl::StrCat("collection ", Quoted(name), " is at revision ",
                                              snapshot->revision, ", before min_revision ",
                                              min_revision));

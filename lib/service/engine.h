@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "lib/base/pool.h"
+#include "lib/service/aliases.h"
 #include "lib/service/collection.h"
 #include "lib/service/jobs.h"
 #include "lib/service/ledger.h"
@@ -40,6 +41,7 @@ class Engine {
 
   absl::StatusOr<std::shared_ptr<Collection>> Create(CollectionInfo info);
   absl::Status Drop(std::string_view name);
+  // By its own name or an alias.
   absl::StatusOr<std::shared_ptr<Collection>> Find(std::string_view name) const;
   // In order of name.
   std::vector<std::shared_ptr<Collection>> List() const;
@@ -50,6 +52,10 @@ class Engine {
   // A place for one shadow search, held while the result lives. Null if too many are under way.
   std::shared_ptr<void> ReserveShadow();
 
+  // Keeps collections from being created or dropped, and aliases from moving.
+  [[nodiscard]] absl::MutexLock HoldNames() { return absl::MutexLock(naming_mu_); }
+
+  Aliases& aliases() { return aliases_; }
   Ledger& ledger() { return ledger_; }
   Store& store() { return *store_; }
   Pool& pool() { return pool_; }
@@ -66,6 +72,7 @@ class Engine {
   const size_t shards_;
   const Cache cache_;
   const std::unique_ptr<Store> store_;
+  Aliases aliases_{*store_};
   Ledger ledger_{*store_};
   std::atomic<size_t> shadows_ = 0;
   Pool pool_;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "lib/base/errors.h"
+#include "lib/filter/payload.h"
 #include "lib/service/limits.h"
-#include "lib/service/payload.h"
 
 namespace isotrope {
 

@@ -14,7 +14,6 @@ inline constexpr size_t kEncoderBytes = 256;
 inline constexpr size_t kIdBytes = 1024;
 inline constexpr size_t kTextBytes = 1 << 20;
 inline constexpr size_t kPayloadBytes = 1 << 20;
-inline constexpr size_t kPayloadDepth = 64;
 // Squares of these lengths, and of their inverses, still fit in a float32.
 inline constexpr float kShortestVector = 1e-15f;
 inline constexpr float kLongestVector = 1e15f;

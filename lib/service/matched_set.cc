@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "lib/base/errors.h"
+#include "lib/filter/payload.h"
 #include "lib/service/library.h"
-#include "lib/service/payload.h"
 
 namespace isotrope {
 namespace {

@@ -25,6 +25,28 @@ void MergeInto(std::vector<T>& kept, std::vector<T> more, size_t size, const aut
 
 }  // namespace
 
+std::shared_ptr<const Snapshot> Snapshot::OfTenant(std::string_view name) const {
+  auto view = std::make_shared<Snapshot>(info, revision, catalogue, std::vector<Shard>(), &whole(),
+                                         std::string(name));
+  for (const Shard& shard : shards) view->shards.push_back(shard.OfTenant(name));
+  return view;
+}
+
+absl::StatusOr<std::shared_ptr<const Snapshot>> Snapshot::Where(const Predicate& predicate,
+                                                                Task& task) const {
+  auto view = std::make_shared<Snapshot>(info, revision, catalogue, std::vector<Shard>(), &whole(),
+                                         tenant, /*filtered=*/true);
+  for (const Shard& shard : shards) {
+    ABSL_ASSIGN_OR_RETURN(Shard matching, shard.Where(predicate, task));
+    view->shards.push_back(std::move(matching));
+  }
+  return view;
+}
+
+std::string Snapshot::StoredId(std::string_view id) const {
+  return absl::StrCat(tenant.empty() ? "" : tenant + kTenantSeparator, id);
+}
+
 size_t Snapshot::count() const {
   size_t total = 0;
   for (const Shard& shard : shards) total += shard.count();
@@ -32,7 +54,8 @@ size_t Snapshot::count() const {
 }
 
 size_t Snapshot::ShardOf(std::string_view id) const {
-  return shards.size() == 1 ? 0 : BucketOf(id) % shards.size();
+  if (shards.size() == 1) return 0;
+  return (tenant.empty() ? BucketOf(id) : BucketOf(StoredId(id))) % shards.size();
 }
 
 std::optional<RecordView> Snapshot::Find(std::string_view id) const {
@@ -56,6 +79,13 @@ std::vector<VectorRef> Snapshot::AllVectors() const {
   return all;
 }
 
+std::vector<RecordView> Snapshot::AllRecords() const {
+  std::vector<RecordView> all;
+  all.reserve(count());
+  for (const Shard& shard : shards) shard.AppendRecords(all);
+  return all;
+}
+
 absl::StatusOr<const Version*> Snapshot::ResolveLoaded(std::string_view name) const {
   ABSL_ASSIGN_OR_RETURN(const Version* version, catalogue->Resolve(name));
   if (version->about.loaded()) return version;
@@ -75,6 +105,41 @@ absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Snapshot::Search(
     for (size_t q = 0; q < best.size(); ++q) {
       MergeInto(best[q], std::move(found[q]), options.k, better);
     }
+  }
+  return best;
+}
+
+float Snapshot::CosineOf(VersionNumber version, const MappedQueries& query,
+                         std::string_view id) const {
+  return shards[ShardOf(id)].CosineOf(version, query, id);
+}
+
+absl::StatusOr<std::optional<Bm25>> Snapshot::Bm25For(std::span<const std::string> words,
+                                                      Task& task) const {
+  const auto measure = [&]() -> absl::StatusOr<TextSize> {
+    TextSize total;
+    for (const Shard& shard : shards) {
+      ABSL_ASSIGN_OR_RETURN(const TextSize part, shard.MeasureTexts(task));
+      total += part;
+    }
+    return total;
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto size, text_size.Get(true, measure));
+  if (size->texts == 0) return std::nullopt;
+  std::vector<uint64_t> holders(words.size());
+  for (const Shard& shard : shards) ABSL_RETURN_IF_ERROR(shard.CountHolders(words, holders, task));
+  return Bm25(*size, holders);
+}
+
+absl::StatusOr<std::vector<WordedRecord>> Snapshot::RankTexts(std::span<const std::string> words,
+                                                              const Bm25& bm25, size_t k,
+                                                              Task& task) const {
+  std::vector<WordedRecord> best;
+  for (const Shard& shard : shards) {
+    ABSL_ASSIGN_OR_RETURN(auto found, shard.RankTexts(words, bm25, k, task));
+    MergeInto(best, std::move(found), k, [](const WordedRecord& a, const WordedRecord& b) {
+      return a.bm25 != b.bm25 ? a.bm25 > b.bm25 : a.record.id < b.record.id;
+    });
   }
   return best;
 }

@@ -31,12 +31,22 @@ struct Corpus {
 // Each read asks every shard and merges the answers. Immutable; what it returns lives as long as
 // it.
 struct Snapshot {
+  // Views of some of the records, which answer as if there were no others. A tenant's has ids
+  // without its prefix. The snapshot of the whole collection must outlive them.
+  std::shared_ptr<const Snapshot> OfTenant(std::string_view name) const;
+  absl::StatusOr<std::shared_ptr<const Snapshot>> Where(const Predicate& predicate,
+                                                        Task& task) const;
+  const Snapshot& whole() const { return viewed != nullptr ? *viewed : *this; }
+  std::string StoredId(std::string_view id) const;
+
   size_t count() const;
   size_t ShardOf(std::string_view id) const;
   std::optional<RecordView> Find(std::string_view id) const;
   // A uniform sample that depends only on the seed and the ids.
   std::vector<RecordView> Sample(size_t size, uint64_t seed) const;
   std::vector<VectorRef> AllVectors() const;
+  // In no particular order.
+  std::vector<RecordView> AllRecords() const;
 
   // As Catalogue::Resolve(). FailedPrecondition: the version is unloaded.
   absl::StatusOr<const Version*> ResolveLoaded(std::string_view name) const;
@@ -46,6 +56,14 @@ struct Snapshot {
       VersionNumber version, const MappedQueries& queries,
       std::span<const std::string_view> excluded_ids, const SearchOptions& options,
       Task& task) const;
+
+  float CosineOf(VersionNumber version, const MappedQueries& query, std::string_view id) const;
+
+  // How to weigh `words` by these records' texts. Absent if they have none.
+  absl::StatusOr<std::optional<Bm25>> Bm25For(std::span<const std::string> words, Task& task) const;
+  // Equal scores come in order of id.
+  absl::StatusOr<std::vector<WordedRecord>> RankTexts(std::span<const std::string> words,
+                                                      const Bm25& bm25, size_t k, Task& task) const;
 
   absl::StatusOr<std::shared_ptr<const Corpus>> CorpusUnder(VersionNumber version,
                                                             Task& task) const;
@@ -57,11 +75,18 @@ struct Snapshot {
   std::shared_ptr<const Catalogue> catalogue;
   std::vector<Shard> shards;
 
+  // Set in views.
+  const Snapshot* viewed = nullptr;
+  std::string tenant;
+  bool filtered = false;
+
   // What has been worked out about this revision, by the requests' own keys.
   Memo<VersionNumber, Corpus> corpora;
   Memo<std::string, Baseline> baselines;
   Memo<std::string, PairDistribution> distributions;
   Memo<VersionNumber, Diagnosis> diagnoses;
+  Memo<bool, TextSize> text_size;
+  Memo<std::string, std::shared_ptr<const Snapshot>> views;
 };
 
 std::vector<VectorRef> VectorsOf(std::span<const RecordView> records);

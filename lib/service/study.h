@@ -27,8 +27,11 @@ struct Study {
   double confidence = 0;
 };
 
-// A version of the study's snapshot, or a spec to fit.
-using Variant = std::variant<const Version*, Spec>;
+struct Variant {
+  std::variant<const Version*, Spec>
+      source;                              // A version of its study's snapshot, or a spec to fit.
+  std::shared_ptr<const Study> elsewhere;  // Set if it is scored in another collection.
+};
 
 absl::StatusOr<v1::Report> EvaluateVariants(const Study& study, std::span<const Variant> variants,
                                             const v1::EvaluateRequest& options, Task& task);

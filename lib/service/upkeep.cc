@@ -80,7 +80,16 @@ absl::Status Upkeep::Tend(Collection& collection) {
   }
   const SnapshotPtr tended = collection.Current();
   if (HasUnsavedIndexes(*tended) && IsLoading(collection)) return absl::OkStatus();
-  return SaveIndexImages(collection.cache(), *tended, task);
+  ABSL_RETURN_IF_ERROR(SaveIndexImages(collection.cache(), *tended, task));
+
+  // A search by text would catch up by itself, so texts come last and take turns with other work.
+  const absl::Time deadline = absl::Now() + absl::Milliseconds(200);
+  const Task turn(pool_, Priority::kBackground, [&] { return absl::Now() > deadline; });
+  absl::Status status;
+  for (const Shard& shard : tended->shards) status.Update(shard.IndexTexts(turn));
+  if (!absl::IsCancelled(status)) return status;
+  if (task.Check().ok()) Request(collection.shared_from_this());
+  return absl::OkStatus();
 }
 
 }  // namespace isotrope

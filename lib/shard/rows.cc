@@ -4,9 +4,11 @@
 #include <ranges>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "lib/base/hash.h"
 
@@ -25,7 +27,8 @@ size_t BytesOf(const RecordView& record) {
 // Every row ever written, and the newest row of each id. Shared by all revisions. Thread-safe.
 class Rows::Table {
  public:
-  explicit Table(size_t dimension) : dimension_(dimension), newest_(0, ById{this}, ById{this}) {}
+  Table(size_t dimension, bool has_tenants)
+      : has_tenants(has_tenants), dimension_(dimension), newest_(0, ById{this}, ById{this}) {}
 
   // Returns the new row, and the row of that id that `live` held.
   std::pair<Row, std::optional<Row>> Append(const RecordView& record, uint64_t revision,
@@ -40,6 +43,7 @@ class Rows::Table {
     const Row previous = known ? known.value() : kNoRow;
     segments_.back()->Write(row % Segment::kRows, record, {HashId(record.id), revision, previous});
     newest_.insert(end_++);
+    if (has_tenants) tenants_[record.id.substr(0, record.id.find(kTenantSeparator))].add(row);
     return {row, NewestIn(live, previous)};
   }
 
@@ -49,6 +53,12 @@ class Rows::Table {
     return known == newest_.end() ? std::nullopt : NewestIn(live, *known);
   }
 
+  RowSet OfTenant(std::string_view tenant, const RowSet& live) const {
+    absl::ReaderMutexLock lock(mu_);
+    const auto known = tenants_.find(tenant);
+    return known == tenants_.end() ? RowSet() : known->second & live;
+  }
+
   void Describe(Rows& rows) const {
     absl::ReaderMutexLock lock(mu_);
     rows.end_ = end_;
@@ -56,6 +66,8 @@ class Rows::Table {
       rows.segments_.push_back(segments_[i].get());
     }
   }
+
+  const bool has_tenants;
 
  private:
   // Lets the set hold bare row numbers, and be searched by id.
@@ -80,15 +92,45 @@ class Rows::Table {
   }
 
   const size_t dimension_;
-  mutable absl::Mutex mu_;  // Guards the three below.
+  mutable absl::Mutex mu_;  // Guards those below.
   std::vector<std::unique_ptr<Segment>> segments_;
   absl::flat_hash_set<Row, ById, ById> newest_;
+  absl::flat_hash_map<std::string, RowSet> tenants_;
   Row end_ = 0;
 };
 
-Rows::Rows(size_t dimension) : dimension_(dimension), table_(std::make_shared<Table>(dimension)) {}
+Rows::Rows(size_t dimension, bool has_tenants)
+    : dimension_(dimension), table_(std::make_shared<Table>(dimension, has_tenants)) {}
 
-std::optional<Row> Rows::Find(std::string_view id) const { return table_->Find(id, live_); }
+bool Rows::has_tenants() const { return table_->has_tenants; }
+
+Rows Rows::Only(RowSet chosen) const {
+  Rows view = *this;
+  view.count_ = chosen.cardinality();
+  view.live_ = std::move(chosen);
+  view.viewed_ = &whole();
+  return view;
+}
+
+Rows Rows::OfTenant(std::string_view tenant) const {
+  Rows view = Only(table_->OfTenant(tenant, live_));
+  view.prefix_ = std::string(tenant) + kTenantSeparator;
+  return view;
+}
+
+std::vector<Rows::Span> Rows::LiveSpans() const {
+  std::vector<Span> spans;
+  for (size_t begin = 0; begin < end_; begin += Segment::kRows) {
+    const size_t end = std::min<size_t>(begin + Segment::kRows, end_);
+    const size_t live = roaring::api::roaring_bitmap_range_cardinality(&live_.roaring, begin, end);
+    if (live > 0) spans.emplace_back(&segment(begin), begin, end, live);
+  }
+  return spans;
+}
+
+std::optional<Row> Rows::Find(std::string_view id) const {
+  return prefix_.empty() ? table_->Find(id, live_) : table_->Find(absl::StrCat(prefix_, id), live_);
+}
 
 Row Rows::FirstAfter(uint64_t revision) const {
   const auto all = std::views::iota(Row{0}, end_);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -22,13 +24,32 @@ class Rows {
  public:
   class Editor;
 
-  explicit Rows(size_t dimension);
+  // The rows of one segment.
+  struct Span {
+    const Segment* segment;
+    Row begin;
+    Row end;
+    size_t live;
+  };
+
+  explicit Rows(size_t dimension, bool has_tenants = false);
+
+  // Views, in which only some of the live rows are live. They cannot be edited, and the whole must
+  // outlive them.
+  Rows Only(RowSet chosen) const;
+  // Its ids are without the tenant's prefix.
+  Rows OfTenant(std::string_view tenant) const;
+  bool is_view() const { return viewed_ != nullptr; }
+  const Rows& whole() const { return is_view() ? *viewed_ : *this; }
+  bool has_tenants() const;
 
   size_t dimension() const { return dimension_; }
   // Every row, live or dead, is below this.
   Row end() const { return end_; }
   const RowSet& live() const { return live_; }
   size_t count() const { return count_; }
+  // Those that have a live row.
+  std::vector<Span> LiveSpans() const;
   // The memory of every row, and of the dead ones.
   size_t bytes() const { return bytes_; }
   size_t dead_bytes() const { return dead_bytes_; }
@@ -39,8 +60,14 @@ class Rows {
 
   // These hold for dead rows too.
   VectorRef vector(Row row) const { return segment(row).vector(row % Segment::kRows); }
-  std::string_view id(Row row) const { return segment(row).id(row % Segment::kRows); }
-  RecordView record(Row row) const { return segment(row).record(row % Segment::kRows); }
+  std::string_view id(Row row) const {
+    return segment(row).id(row % Segment::kRows).substr(prefix_.size());
+  }
+  RecordView record(Row row) const {
+    RecordView record = segment(row).record(row % Segment::kRows);
+    record.id.remove_prefix(std::min(prefix_.size(), record.id.size()));
+    return record;
+  }
   const Lineage& lineage(Row row) const { return segment(row).lineage(row % Segment::kRows); }
 
   std::vector<VectorRef> Vectors(std::span<const Row> rows) const;
@@ -58,6 +85,8 @@ class Rows {
   Row end_ = 0;
   RowSet live_;
   size_t count_ = 0;
+  const Rows* viewed_ = nullptr;
+  std::string prefix_;  // Of the ids in a tenant's view.
   size_t bytes_ = 0;
   size_t dead_bytes_ = 0;
 };

@@ -24,6 +24,12 @@ void Scorer::ScoreAll(size_t first_query, size_t queries, std::span<const Row> r
       const float cosine = std::min(std::max(scores[r] * inverse_norms[r], -1.f), 1.f);
       scores[r] = rows[r] == excluded ? kNoScore : cosine;
     }
+    for (size_t r = 0; after_ != nullptr && r < rows.size(); ++r) {
+      if (scores[r] > after_->cosine ||
+          (scores[r] == after_->cosine && rows_.id(rows[r]) <= after_->id)) {
+        scores[r] = kNoScore;
+      }
+    }
   }
 }
 
@@ -35,18 +41,18 @@ absl::Status Scorer::OfferAll(const RowSet& among, Row first, std::span<TopK> be
   const size_t groups = (best.size() + group - 1) / group;
   const size_t block = std::max<size_t>(48'000 / rows_.dimension(), 8);
   const size_t band = SliceFor((group + 8) * (rows_.dimension() + 32), block);
-  const size_t bands = (rows_.end() - first + band - 1) / band;
+  const std::vector<Row> all = RowsBetween(among, first, rows_.end());
+  const size_t bands = (all.size() + band - 1) / band;
 
   absl::FixedArray<absl::Mutex> group_locks(groups);
   return task.ForEachSlice(groups * bands, 1, [&](size_t tile, size_t) {
     const size_t first_query = tile % groups * group;
     const size_t queries = std::min(group, best.size() - first_query);
-    const size_t begin = first + tile / groups * band;
-    const std::vector<Row> rows =
-        RowsBetween(among, begin, std::min<size_t>(begin + band, rows_.end()));
+    const size_t begin = tile / groups * band;
+    const auto rows = std::span(all).subspan(begin, std::min(band, all.size() - begin));
     absl::FixedArray<float> scores(queries * std::min(block, rows.size()));
     for (size_t done = 0; done < rows.size(); done += block) {
-      const auto some = std::span(rows).subspan(done, std::min(block, rows.size() - done));
+      const auto some = rows.subspan(done, std::min(block, rows.size() - done));
       ScoreAll(first_query, queries, some, scores.data());
       absl::MutexLock lock(group_locks[tile % groups]);
       for (size_t q = 0; q < queries; ++q) {

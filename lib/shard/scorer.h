@@ -33,6 +33,12 @@ class InverseNorms {
   std::vector<std::shared_ptr<Block>> blocks_;
 };
 
+// A place in a ranking.
+struct Cursor {
+  float cosine;
+  std::string_view id;
+};
+
 // Exact cosines under a version, from the vectors as written. With the unit query y,
 //
 //   cosine = (W^T y) . (x - mean) / |W (x - mean)|
@@ -40,14 +46,16 @@ class InverseNorms {
 // so a version needs one number for each record, and no transformed copy of it.
 class Scorer final : public Judge {
  public:
-  // `excluded` has, for each query, a row that must not be returned or kNoRow.
+  // `excluded` has, for each query, a row that must not be returned or kNoRow. Nor must
+  // the rows up to `after`, if that is given.
   Scorer(const Rows& rows, const Transform& transform, const InverseNorms& inverse_norms,
-         const Matrix& directions, std::span<const Row> excluded)
+         const Matrix& directions, std::span<const Row> excluded, const Cursor* after = nullptr)
       : rows_(rows),
         transform_(transform),
         inverse_norms_(inverse_norms),
         directions_(directions),
-        excluded_(excluded) {}
+        excluded_(excluded),
+        after_(after) {}
 
   void Score(size_t query, std::span<const Row> rows, float* scores) const override {
     ScoreAll(query, 1, rows, scores);
@@ -65,6 +73,7 @@ class Scorer final : public Judge {
   const InverseNorms& inverse_norms_;
   const Matrix& directions_;
   std::span<const Row> excluded_;
+  const Cursor* after_;
 };
 
 }  // namespace isotrope

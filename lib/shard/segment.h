@@ -6,9 +6,11 @@
 #include <memory_resource>
 
 #include "lib/base/record.h"
+#include "lib/filter/field_index.h"
 #include "lib/index/judge.h"
 #include "lib/shard/mapping.h"
 #include "lib/simd/vector.h"
+#include "lib/text/text_index.h"
 
 namespace isotrope {
 
@@ -40,6 +42,10 @@ class Segment {
   RecordView record(size_t slot) const;
   const Lineage& lineage(size_t slot) const { return headers_[slot].lineage; }
 
+  // Caches, which catch up with the records when they are read.
+  FieldIndex& fields() const { return fields_; }
+  TextIndex& texts() const { return texts_; }
+
  private:
   struct Header {
     const char* strings;  // The id, text and payload, end to end.
@@ -52,6 +58,8 @@ class Segment {
   size_t dimension_;
   Mapping vectors_;
   std::pmr::monotonic_buffer_resource strings_;
+  mutable FieldIndex fields_;
+  mutable TextIndex texts_{kRows};
   float inverse_lengths_[kRows];  // Apart from the headers, since scoring reads only these.
   Header headers_[kRows];
 };

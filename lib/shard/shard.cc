@@ -4,8 +4,26 @@
 
 #include "absl/status/status_macros.h"
 #include "lib/shard/sample.h"
+#include "lib/shard/selection.h"
+#include "lib/shard/text_search.h"
+#include "lib/transform/batches.h"
 
 namespace isotrope {
+
+Shard Shard::Viewing(Rows rows) const {
+  Shard view = *this;
+  view.rows_ = std::make_shared<Rows>(std::move(rows));
+  return view;
+}
+
+absl::StatusOr<Shard> Shard::Where(const Predicate& predicate, Task& task) const {
+  ABSL_ASSIGN_OR_RETURN(RowSet matches, Select(*rows_, predicate, task));
+  return Viewing(rows_->Only(std::move(matches)));
+}
+
+uint64_t Shard::LastWrite() const {
+  return count() == 0 ? 0 : rows_->lineage(rows_->live().maximum()).revision;
+}
 
 size_t Shard::CountWrittenAfter(uint64_t revision) const {
   const Row first = rows_->FirstAfter(revision);
@@ -29,6 +47,10 @@ std::vector<VectorRef> Shard::AllVectors() const {
   return rows_->Vectors(RowsBetween(rows_->live(), 0, rows_->end()));
 }
 
+void Shard::AppendRecords(std::vector<RecordView>& records) const {
+  for (const Row row : rows_->live()) records.push_back(rows_->record(row));
+}
+
 absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Shard::Search(
     VersionNumber version, const MappedQueries& queries,
     std::span<const std::string_view> excluded_ids, const SearchOptions& options,
@@ -48,9 +70,41 @@ absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Shard::Search(
   return results;
 }
 
+float Shard::CosineOf(VersionNumber version, const MappedQueries& query,
+                      std::string_view id) const {
+  const std::optional<Row> row = rows_->Find(id);
+  return row ? index(version).CosineOf(*rows_, query, *row) : kNoScore;
+}
+
+absl::Status Shard::IndexTexts(const Task& task) const {
+  return isotrope::IndexTexts(*rows_, task);
+}
+
+absl::StatusOr<TextSize> Shard::MeasureTexts(Task& task) const {
+  return isotrope::MeasureTexts(*rows_, task);
+}
+
+absl::Status Shard::CountHolders(std::span<const std::string> words, std::span<uint64_t> holders,
+                                 Task& task) const {
+  return isotrope::CountHolders(*rows_, words, holders, task);
+}
+
+absl::StatusOr<std::vector<WordedRecord>> Shard::RankTexts(std::span<const std::string> words,
+                                                           const Bm25& bm25, size_t k,
+                                                           Task& task) const {
+  ABSL_ASSIGN_OR_RETURN(const auto matches, isotrope::RankTexts(*rows_, words, bm25, k, task));
+  std::vector<WordedRecord> ranked;
+  ranked.reserve(matches.size());
+  for (const auto [row, score] : matches) ranked.push_back({rows_->record(row), score});
+  return ranked;
+}
+
 absl::StatusOr<std::shared_ptr<const Moments>> Shard::MomentsUnder(VersionNumber version,
                                                                    Task& task) const {
-  return index(version).moments().At(*index(version).recipe().transform, *rows_, task);
+  const Transform& transform = *index(version).recipe().transform;
+  if (!rows_->is_view()) return index(version).moments().At(transform, *rows_, task);
+  ABSL_ASSIGN_OR_RETURN(Moments moments, isotrope::MomentsUnder(transform, AllVectors(), task));
+  return std::make_shared<Moments>(std::move(moments));
 }
 
 size_t Shard::MomentsLag(VersionNumber version) const {
@@ -81,7 +135,7 @@ Shard Shard::With(VersionNumber version, const VersionIndex& index) const {
 }
 
 absl::StatusOr<Shard> Shard::Compacted(Task& task) const {
-  Follower copy{Shard(rows_->dimension())};
+  Follower copy{Shard(rows_->dimension(), rows_->has_tenants())};
   for (const Row row : rows_->live()) copy.Apply(rows_->record(row), rows_->lineage(row).revision);
   Recipes recipes;
   for (const auto& [version, old] : indexes_) recipes[version] = old.recipe();
@@ -90,6 +144,7 @@ absl::StatusOr<Shard> Shard::Compacted(Task& task) const {
     ABSL_ASSIGN_OR_RETURN(auto moments, MomentsUnder(version, task));
     fresh.moments().Publish(compacted.rows_->live(), std::move(moments));
   }
+  ABSL_RETURN_IF_ERROR(compacted.IndexTexts(task));
   return compacted;
 }
 

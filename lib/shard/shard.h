@@ -17,6 +17,7 @@
 #include "lib/shard/planner.h"
 #include "lib/shard/rows.h"
 #include "lib/shard/version_index.h"
+#include "lib/text/bm25.h"
 
 namespace isotrope {
 
@@ -31,6 +32,11 @@ struct ScoredRecord {
   float cosine;
 };
 
+struct WordedRecord {
+  RecordView record;
+  float bm25;
+};
+
 struct SampledRecord {
   uint64_t ticket;  // See DrawSample.
   RecordView record;
@@ -42,22 +48,42 @@ class Shard {
  public:
   class Follower;
 
-  explicit Shard(size_t dimension) : rows_(std::make_shared<Rows>(dimension)) {}
+  explicit Shard(size_t dimension, bool has_tenants = false)
+      : rows_(std::make_shared<Rows>(dimension, has_tenants)) {}
+
+  // Views of some of the records, which answer as if there were no others. They are only for
+  // reading, and a tenant's has ids without its prefix.
+  absl::StatusOr<Shard> Where(const Predicate& predicate, Task& task) const;
+  Shard OfTenant(std::string_view tenant) const { return Viewing(rows_->OfTenant(tenant)); }
 
   size_t count() const { return rows_->count(); }
   size_t bytes() const { return rows_->bytes(); }
   size_t dead_bytes() const { return rows_->dead_bytes(); }
   size_t CountWrittenAfter(uint64_t revision) const;
 
+  // The newest revision that wrote one of the records, or zero.
+  uint64_t LastWrite() const;
   std::optional<RecordView> Find(std::string_view id) const;
   std::vector<SampledRecord> Sample(size_t size, uint64_t seed) const;
   std::vector<VectorRef> AllVectors() const;
+  void AppendRecords(std::vector<RecordView>& records) const;
 
   // `excluded_ids` has, for each query, an id that must not be returned, or "".
   absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Search(
       VersionNumber version, const MappedQueries& queries,
       std::span<const std::string_view> excluded_ids, const SearchOptions& options,
       Task& task) const;
+
+  // The cosine that Search() would give the record of this id, for the only query.
+  float CosineOf(VersionNumber version, const MappedQueries& query, std::string_view id) const;
+
+  // See text_search.h.
+  absl::Status IndexTexts(const Task& task) const;
+  absl::StatusOr<TextSize> MeasureTexts(Task& task) const;
+  absl::Status CountHolders(std::span<const std::string> words, std::span<uint64_t> holders,
+                            Task& task) const;
+  absl::StatusOr<std::vector<WordedRecord>> RankTexts(std::span<const std::string> words,
+                                                      const Bm25& bm25, size_t k, Task& task) const;
 
   // Of the transformed unit vectors.
   absl::StatusOr<std::shared_ptr<const Moments>> MomentsUnder(VersionNumber version,
@@ -81,6 +107,8 @@ class Shard {
   absl::StatusOr<Shard> Compacted(Task& task) const;
 
  private:
+  Shard Viewing(Rows rows) const;
+
   std::shared_ptr<const Rows> rows_;
   std::map<VersionNumber, VersionIndex> indexes_;
 };

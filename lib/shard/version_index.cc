@@ -10,6 +10,9 @@
 namespace isotrope {
 namespace {
 
+constexpr size_t kRowsAScanRescores = 512;
+constexpr size_t kCodesPerVector = 48;  // In the time that each takes to read.
+
 // How many queries share one pass over the codes. Each scans only some of the partitions, so it
 // takes many more before they meet in the same ones.
 size_t QueriesPerSlice(size_t queries, const ScanIndex* scan) {
@@ -111,6 +114,25 @@ VersionIndex VersionIndex::WithMomentsOf(const VersionIndex& other) const {
   return next;
 }
 
+float VersionIndex::CosineOf(const Rows& rows, const MappedQueries& query, Row row) const {
+  float cosine = 0;
+  Scorer(rows, *recipe_.transform, inverse_norms_, query.directions, {&kNoRow, 1})
+      .Score(0, {&row, 1}, &cosine);
+  return cosine;
+}
+
+bool VersionIndex::ShouldUseIndex(const Rows& rows) const {
+  // After a mass deletion the neighbours lie further out than the plan allows for.
+  // And a plan measured on a handful of rows says nothing about many.
+  const size_t planned = recipe_.plan->rows;
+  const size_t population = rows.whole().count();
+  if (population < planned / 4 || (planned < 1024 && population > 2 * planned)) return false;
+  if (rows.count() == population) return true;
+  // FAISS's indexes lose recall under a filter. The scan reads every code of a partition, matching
+  // or not, so a few matches are cheaper to score one by one.
+  return scan_ != nullptr && rows.count() > kRowsAScanRescores + population / kCodesPerVector;
+}
+
 absl::StatusOr<std::vector<std::vector<Match>>> VersionIndex::Search(const Rows& rows,
                                                                      const MappedQueries& queries,
                                                                      std::span<const Row> excluded,
@@ -121,19 +143,17 @@ absl::StatusOr<std::vector<std::vector<Match>>> VersionIndex::Search(const Rows&
   std::vector<std::vector<Match>> results(count);
   if (count == 0 || k == 0) return results;
 
-  const Scorer scorer(rows, *recipe_.transform, inverse_norms_, queries.directions, excluded);
+  const Scorer scorer(rows, *recipe_.transform, inverse_norms_, queries.directions, excluded,
+                      options.after);
   std::vector<TopK> best(count, TopK(k, scorer));
-  // After a mass deletion the neighbours lie further out than the plan allows for.
-  // And a plan measured on a handful of rows says nothing about many.
-  const size_t planned = recipe_.plan->rows;
-  const bool outgrown =
-      rows.count() < planned / 4 || (planned < 1024 && rows.count() > 2 * planned);
-  const Row first_exact = options.exact || outgrown ? 0 : indexed_end_;
+  const Row first_exact = !options.exact && ShouldUseIndex(rows) ? indexed_end_ : 0;
   const auto search_index = [&](size_t begin, size_t end) {
     SearchParameters parameters;
     parameters.judge = &scorer;
     parameters.first_query = begin;
     parameters.allowed = rows.count() < rows.end() ? &rows.live() : nullptr;
+    if (rows.count() < rows.whole().count() && scan_ && scan_->partitions() > 1)
+      parameters.unfiltered = &rows.whole().live();
     parameters.effort = recipe_.plan->effort;
     parameters.cost = options.cost;
     absl::FixedArray<float> scores((end - begin) * k);

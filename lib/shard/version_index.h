@@ -24,7 +24,8 @@ namespace isotrope {
 struct SearchOptions {
   size_t k = 10;
   bool exact = false;
-  SearchCost* cost = nullptr;  // Where to add up the work done, if anywhere.
+  SearchCost* cost = nullptr;     // Where to add up the work done, if anywhere.
+  const Cursor* after = nullptr;  // Where the last page ended. Only for exact search.
 };
 
 // What one version adds to one shard's rows: a norm and a code for each, and their moments.
@@ -56,6 +57,9 @@ class VersionIndex {
                                                          const SearchOptions& options,
                                                          Task& task) const;
 
+  // For the only query.
+  float CosineOf(const Rows& rows, const MappedQueries& query, Row row) const;
+
   const Recipe& recipe() const { return recipe_; }
   MomentsTracker& moments() const { return *moments_; }
   // The memory that grows with the rows.
@@ -64,6 +68,7 @@ class VersionIndex {
  private:
   explicit VersionIndex(Recipe recipe) : recipe_(std::move(recipe)) {}
 
+  bool ShouldUseIndex(const Rows& rows) const;
   void Restore(IndexImage image, const Rows& rows);
   void AddCodes(const ScanIndex::Codes& codes, std::span<const Row> rows);
 

@@ -33,6 +33,8 @@ struct MappedRecords {
 
 // Queries after a transform.
 struct MappedQueries {
+  MappedQueries Only(size_t query) const { return {unit.Only(query), directions.Only(query)}; }
+
   Matrix unit;        // y
   Matrix directions;  // W^T y: y's cosine with a record is direction . (x - mean) * inverse norm.
 };

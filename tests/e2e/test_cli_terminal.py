@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -44,7 +45,7 @@ def test_every_example_in_the_help_parses(start_server, tmp_path, monkeypatch):
         assert found, f"{command} has no example"
         examples += found
     for example in examples:
-        result = isotrope(*example.split(), ISOTROPE_SERVER=address)
+        result = isotrope(*shlex.split(example), ISOTROPE_SERVER=address)
         assert result.returncode in (0, 1), result.stderr  # A usage error would be 2.
 
 
@@ -61,7 +62,7 @@ def test_version():
         ("info docs --version 2", "--version"),
         ("info absent", "absent"),
         ("info caf\udce9", "UTF-8"),
-        ("search docs", "--queries FILE or --id"),
+        ("search docs", "--queries FILE, --id"),
         ("search docs --id a -k -1", "-k"),
         ("threshold docs --z 1 --cosine 0.5", "one of"),
         ("threshold docs --queries q.npy", "--off-topic"),

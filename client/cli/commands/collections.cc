@@ -20,6 +20,9 @@ struct Create {
         ->type_name("N")
         ->required();
     AddEncoder(app, request);
+    app.add_option("--tenant-field", *request.mutable_tenant_field(),
+                   "The payload field that names each record's tenant")
+        ->type_name("FIELD");
   }
 
   absl::Status Run(Session& session) const {
@@ -65,6 +68,7 @@ struct Info {
         .Add({"Live version", DescribeLive(collection)})
         .Add({"Revision", absl::StrCat(collection.revision())})
         .Add({"Created", DescribeTime(collection.create_time())});
+    if (!collection.tenant_field().empty()) table.Add({"Tenant field", collection.tenant_field()});
     return session.Print(JsonLine(collection), table.ToString());
   }
 };

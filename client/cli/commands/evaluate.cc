@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/evidence.h"
@@ -58,6 +60,15 @@ struct Evaluate {
     AddRepeated(
         app, "--spec", "SPEC", [this](auto& spec) { request.add_variants()->set_spec(spec); },
         "A spec to fit and score; may be repeated. All are compared with the first");
+    AddRepeated(
+        app, "--collection", "NAME[:V]",
+        [this](const std::string& name) {
+          const std::pair<std::string, std::string> parts = absl::StrSplit(name, ':');
+          v1::Variant& variant = *request.add_variants();
+          variant.set_collection(parts.first);
+          variant.set_version(parts.second);
+        },
+        "Another collection to score, by its own stored set unless the labels hold no vectors");
     app.add_flag_callback(
         "--all-queries", [this] { request.set_all_queries(true); },
         "Use both halves, even for a variant that has learned from labels");
@@ -72,9 +83,11 @@ struct Evaluate {
     if (per_query && !csv && !session.json) {
       return absl::InvalidArgumentError("--per-query needs --csv or --json");
     }
-    if (request.variants_size() == 1 && request.variants(0).has_spec()) {
-      request.add_variants()->set_version("live");  // Alone, it would be compared with nothing.
-      request.mutable_variants()->SwapElements(0, 1);
+    auto& variants = *request.mutable_variants();
+    if (!variants.empty() &&
+        (!variants[0].collection().empty() || (variants.size() == 1 && variants[0].has_spec()))) {
+      variants.Add()->set_version("live");  // Something of this collection to compare it with.
+      std::rotate(variants.pointer_begin(), variants.pointer_end() - 1, variants.pointer_end());
     }
     request.set_with_queries(per_query || !trec_folder.empty());
     ABSL_ASSIGN_OR_RETURN(const v1::Job job, RunStudy(session, study, request));

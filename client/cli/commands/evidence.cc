@@ -138,6 +138,9 @@ std::string DescribeSet(const v1::SetSummary& set) {
 }
 
 std::string VariantName(const v1::VariantReport& variant) {
+  if (!variant.collection().empty())
+    return absl::StrCat(variant.collection(), ":", variant.version(), " ",
+                        BriefSpec(variant.spec()));
   std::string spec = BriefSpec(variant.spec());
   if (variant.version() == 0) return spec;
   return absl::StrCat("version ", variant.version(), " (", spec.substr(0, spec.find(':')), ")");
@@ -176,7 +179,7 @@ absl::Status PrintReport(const Session& session, const v1::Report& report, uint3
   }
   for (const v1::VariantReport& variant : report.variants()) {
     ABSL_RETURN_IF_ERROR(
-        session.Print(JsonLine(variant).Merge(report, {"variants", "tuning"}), ""));
+        session.Print(JsonLine(variant).Merge(report, {"variants", "tuning", "duplicates"}), ""));
   }
   return absl::OkStatus();
 }

@@ -6,6 +6,7 @@
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/follow_job.h"
+#include "client/cli/commands/scope_options.h"
 #include "client/cli/files/record_reader.h"
 
 namespace isotrope::cli {
@@ -57,6 +58,7 @@ struct Fit : VersionJob<v1::FitRequest> {
     app.add_option("--set", *request.mutable_evaluation_set(),
                    "The evaluation set that within and query_mean learn from")
         ->type_name("NAME");
+    AddScope(app, request);
     AddJobOptions(app);
   }
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands/evidence.h"
+#include "client/cli/commands/hits.h"
 #include "client/cli/commands/reports.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cpp/jobs.h"
@@ -50,6 +51,7 @@ absl::Status FollowJob(Session& session, const std::string& collection, uint64_t
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, WaitWithProgress(session.client, collection, id));
   if (job.reported()) {
     ABSL_ASSIGN_OR_RETURN(const v1::Report report, ReportOf(session.client, collection, job));
+    if (report.has_duplicates()) return PrintDuplicates(session, report.duplicates());
     return PrintReport(session, report, job.version());
   }
   v1::DescribeVersionRequest request;

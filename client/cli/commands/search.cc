@@ -1,79 +1,113 @@
+#include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
-#include "client/cli/commands/reports.h"
+#include "client/cli/commands/hits.h"
+#include "client/cli/commands/scope_options.h"
 #include "client/cpp/batches.h"
 
 namespace isotrope::cli {
 namespace {
 
-constexpr size_t kTextWidth = 60;
-
-std::string DescribeHits(const v1::SearchResult& result) {
-  if (result.out_of_reach()) return DescribeOutOfReach(result.baseline());
-  if (result.hits().empty()) {
-    return result.has_min_z()
-               ? absl::StrCat("No hits.\nNone reaches z = ", Fixed(result.min_z(), 2), ".\n")
-               : "No hits.\n";
+// Where a command's queries come from.
+class QuerySources {
+ public:
+  explicit QuerySources(CLI::App& app) {
+    auto* file = app.add_option("--queries", path_, "Query vectors, in any format that load reads")
+                     ->type_name("FILE");
+    app.add_option("--id", ids_, "Find this record's neighbours; may be repeated")
+        ->type_name("ID")
+        ->expected(1)
+        ->take_all()
+        ->allow_extra_args(false)
+        ->excludes(file);
   }
-  Table table({{"#", Align::kRight},
-               {"ID"},
-               {"Z", Align::kRight},
-               {"COSINE", Align::kRight},
-               {"RAW", Align::kRight},
-               {"TEXT"}});
-  for (uint64_t rank = 0; const v1::Hit& hit : result.hits()) {
-    table.Add({Grouped(++rank), hit.id(), DescribeZ(hit.has_z(), hit.z()), Fixed(hit.cosine()),
-               Fixed(hit.raw_cosine()), Printable(hit.text(), kTextWidth)});
-  }
-  return table.ToString();
-}
 
-std::string DescribeAnswer(const v1::Record& query, uint32_t version,
-                           const v1::SearchResult& result) {
-  const v1::Baseline& baseline = result.baseline();
-  return absl::StrCat(
-      "Query ", Printable(query.id()), query.text().empty() ? "" : ": ",
-      Printable(query.text(), kTextWidth), "  (version ", version, ", ", BaselineName(baseline),
-      " baseline ", Fixed(baseline.mean()), " ± ", Fixed(baseline.stddev()), ")\n",
-      DescribeHits(result),
-      result.reply_id().empty() ? "" : absl::StrCat("Reply ", result.reply_id(), "\n"));
+  bool empty() const { return path_.empty() && ids_.empty(); }
+
+  // Returns each query's id and text.
+  absl::StatusOr<std::vector<v1::Record>> Read(
+      google::protobuf::RepeatedPtrField<v1::Query>& queries) const {
+    if (!path_.empty()) return ReadQueries(path_, queries);
+    std::vector<v1::Record> described;
+    for (const std::string& id : ids_) {
+      queries.Add()->set_id(id);
+      described.emplace_back().set_id(id);
+    }
+    return described;
+  }
+
+ private:
+  std::string path_;
+  std::vector<std::string> ids_;
+};
+
+template <class Request>
+void AddSearchOptions(CLI::App& app, Request& request, bool& scores_only) {
+  AddCollection(app, request);
+  AddField(app, "--min-z", request, &Request::set_min_z,
+           "Drop hits under Z standard deviations above the baseline's mean")
+      ->type_name("Z");
+  AddField(app, "--min-cosine", request, &Request::set_min_cosine, "Drop hits under this cosine")
+      ->type_name("C");
+  AddScope(app, request);
+  AddVersionOption(app, request);
+  AddBaseline(app, *request.mutable_baseline());
+  AddEncoder(app, request);
+  AddPayloadFields(app, request);
+  app.add_flag("--scores-only", scores_only, "Do not fetch the hits' text and payload");
 }
 
 struct SearchRecords {
   v1::SearchRequest request;
-  std::string path;
-  std::vector<std::string> ids;
+  QuerySources sources;
+  std::string text;
+  std::string by = "vector";
   bool scores_only = false;
 
-  explicit SearchRecords(CLI::App& app) {
+  explicit SearchRecords(CLI::App& app) : sources(app) {
     using Request = v1::SearchRequest;
-    AddCollection(app, request);
-    app.add_option("--queries", path, "Query vectors, as .npy or JSONL")->type_name("FILE");
-    app.add_option("--id", ids, "Find this record's neighbours; may be repeated")
-        ->type_name("ID")
-        ->expected(1)
-        ->take_all()
-        ->allow_extra_args(false);
+    auto* words = app.add_option("--text", text,
+                                 "Rank by these words: alone, or fused with each query's vector")
+                      ->type_name("WORDS");
+    app.add_option("--by", by, "What to take from each row of --queries: vector, text or both")
+        ->check(CLI::IsMember({"vector", "text", "both"}))
+        ->type_name("WHAT")
+        ->needs("--queries")
+        ->excludes(words);
     AddField(app, "-k", request, &Request::set_k, "The most hits for each query; 10 by default")
         ->type_name("K");
-    AddField(app, "--min-z", request, &Request::set_min_z,
-             "Drop hits under Z standard deviations above the baseline's mean")
-        ->type_name("Z");
-    AddField(app, "--min-cosine", request, &Request::set_min_cosine, "Drop hits under this cosine")
-        ->type_name("C");
-    app.add_flag_callback(
-        "--exact", [this] { request.set_exact(true); }, "Compare with every record");
+    AddSearchOptions(app, request, scores_only);
+    AddField(app, "--min-probability", request, &Request::set_min_probability,
+             "Drop hits less likely to be relevant; needs a calibrated version")
+        ->type_name("P");
     app.add_flag_callback(
         "--no-threshold", [this] { request.set_no_default_threshold(true); },
         "Ignore the collection's default threshold");
-    AddVersionOption(app, request);
-    AddBaseline(app, *request.mutable_baseline());
-    AddEncoder(app, request);
+    app.add_flag_callback(
+        "--exact", [this] { request.set_exact(true); }, "Compare with every record");
+    app.add_option("--group-by", *request.mutable_grouping()->mutable_field(),
+                   "Return the best k values of this payload field")
+        ->type_name("FIELD");
+    AddField(app, "--per-group", *request.mutable_grouping(), &v1::Grouping::set_hits_per_group,
+             "The hits in each group; 1 by default")
+        ->type_name("N");
+    AddField(app, "--diversity", request, &Request::set_diversity,
+             "From 0 to 1: avoid hits that are like earlier ones")
+        ->type_name("D");
+    AddField(app, "--text-weight", *request.mutable_fusion(), &v1::Fusion::set_text_weight,
+             "The text ranking's weight in fusion; 0.5 by default")
+        ->type_name("W");
+    app.add_flag_callback(
+        "--text-skips-threshold",
+        [this] { request.mutable_fusion()->set_text_skips_threshold(true); },
+        "Keep hits that match the text, whatever their z");
+    AddField(app, "--candidates", request, &Request::set_candidates,
+             "How deep rankings go before fusion or diversity")
+        ->type_name("N");
     app.add_option("--key", *request.mutable_experiment_key(),
                    "The caller, by which an experiment chooses the version")
         ->type_name("KEY");
-    app.add_flag("--scores-only", scores_only, "Do not fetch the hits' text and payload");
   }
 
   absl::Status Run(Session& session) {
@@ -81,43 +115,81 @@ struct SearchRecords {
     request.set_with_text(!scores_only);
     request.set_with_payload(!scores_only && session.json);
     ABSL_ASSIGN_OR_RETURN(const auto response, Search(session.client, std::move(request)));
-
-    const auto omitted = scores_only ? JsonLine::Omitted{"text", "payload"} : JsonLine::Omitted{};
-    for (int i = 0; const v1::SearchResult& result : response.results()) {
-      const v1::Record& query = queries[i++];
-      ABSL_RETURN_IF_ERROR(session.json
-                               ? session.Print(JsonLine()
-                                                   .Add("query", query.id())
-                                                   .Add("version", response.version())
-                                                   .Merge(result, omitted),
-                                               "")
-                               : Session::Write((i > 1 ? "\n" : "") +
-                                                DescribeAnswer(query, response.version(), result)));
+    for (int i = 0; i < response.results_size(); ++i) {
+      if (i > 0 && !session.json) {
+        ABSL_RETURN_IF_ERROR(Session::Write("\n"));
+      }
+      ABSL_RETURN_IF_ERROR(
+          PrintHits(session, queries[i], response.version(), response.results(i), scores_only));
     }
     return absl::OkStatus();
   }
 
-  // Returns each query's id and text.
   absl::StatusOr<std::vector<v1::Record>> AddQueries() {
-    if (path.empty() == ids.empty()) {
-      return absl::InvalidArgumentError("search takes either --queries FILE or --id ID");
+    if (sources.empty() && text.empty()) {
+      return absl::InvalidArgumentError("search takes --queries FILE, --id ID or --text WORDS");
     }
-    if (ids.empty()) return ReadQueries(path, *request.mutable_queries());
-    std::vector<v1::Record> queries;
-    for (const std::string& id : ids) {
-      request.add_queries()->set_id(id);
-      queries.emplace_back().set_id(id);
+    ABSL_ASSIGN_OR_RETURN(std::vector<v1::Record> queries,
+                          sources.Read(*request.mutable_queries()));
+    if (queries.empty()) {
+      queries.emplace_back().set_id("0");
+      request.add_queries();
+    }
+    for (int i = 0; v1::Record& described : queries) {
+      v1::Query& query = *request.mutable_queries(i++);
+      if (!text.empty()) described.set_text(text);
+      if (text.empty() && by == "vector") continue;
+      if (described.text().empty()) {
+        return absl::InvalidArgumentError(
+            absl::StrCat("query ", described.id(), " has no text for --by ", by));
+      }
+      query.set_text(described.text());
+      if (by == "text") query.clear_source();
     }
     return queries;
+  }
+};
+
+struct SearchAbove {
+  v1::SearchAboveRequest request;
+  QuerySources sources;
+  bool scores_only = false;
+
+  explicit SearchAbove(CLI::App& app) : sources(app) {
+    AddSearchOptions(app, request, scores_only);
+  }
+
+  absl::Status Run(Session& session) {
+    if (sources.empty()) return absl::InvalidArgumentError("above takes --queries FILE or --id ID");
+    google::protobuf::RepeatedPtrField<v1::Query> queries;
+    ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Record> described, sources.Read(queries));
+    request.set_with_text(!scores_only);
+    request.set_with_payload(!scores_only && session.json);
+    for (int i = 0; i < queries.size(); ++i) {
+      *request.mutable_query() = queries[i];
+      v1::SearchAboveResponse all;
+      do {
+        ABSL_ASSIGN_OR_RETURN(const auto page, session.client.Call(request));
+        all.MergeFrom(page);
+        request.set_page(page.next_page());
+      } while (!request.page().empty());
+      ABSL_RETURN_IF_ERROR(
+          PrintHits(session, described[i], all.version(), all.result(), scores_only));
+    }
+    return absl::OkStatus();
   }
 };
 
 }  // namespace
 
 void AddSearchCommand(CommandLine& commands) {
-  commands.Add<SearchRecords>("search", "Find the records nearest to each query",
-                              {"docs --queries queries.npy -k 5 --min-z 4", "docs --id a17",
-                               "docs --queries queries.jsonl --version 1 --exact --json"});
+  commands.Add<SearchRecords>(
+      "search", "Find the records nearest to each query",
+      {"docs --queries queries.npy -k 5 --min-z 4", "docs --id a17 --group-by doc --per-group 2",
+       R"(docs --text 'connection reset' --filter '{"year": {"$gte": 2020}}')",
+       "docs --queries queries.jsonl --by both --json"});
+  commands.Add<SearchAbove>("above", "List every record above a threshold",
+                            {"docs --id a17 --min-z 5"});
 }
 
 }  // namespace isotrope::cli

@@ -2,6 +2,7 @@
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/reports.h"
+#include "client/cli/commands/scope_options.h"
 #include "client/cli/output/charts.h"
 
 namespace isotrope::cli {
@@ -13,6 +14,7 @@ struct Diagnose {
   explicit Diagnose(CLI::App& app) {
     AddCollection(app, request);
     AddVersionOption(app, request, "Diagnose this version's output, not the vectors as stored");
+    AddScope(app, request);
   }
 
   absl::Status Run(Session& session) const {
@@ -54,6 +56,7 @@ struct Stats {
   explicit Stats(CLI::App& app) {
     AddCollection(app, request);
     AddVersionOption(app, request);
+    AddScope(app, request);
     AddBaseline(app, *request.mutable_baseline());
     query.emplace(app);
     AddEncoder(app, request);

@@ -2,6 +2,7 @@
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/reports.h"
+#include "client/cli/commands/scope_options.h"
 #include "client/cli/output/charts.h"
 
 namespace isotrope::cli {
@@ -82,6 +83,7 @@ struct Threshold {
     off_topic->needs(choices.back());
     choices.back()->needs(off_topic);
     AddVersionOption(app, request);
+    AddScope(app, request);
     AddBaseline(app, *request.mutable_baseline());
     query.emplace(app);
     AddEncoder(app, request);
@@ -110,6 +112,8 @@ struct Threshold {
     v1::RecommendThresholdRequest ask;
     ask.set_collection(request.collection());
     ask.set_version(request.version());
+    ask.set_tenant(request.tenant());
+    *ask.mutable_filter() = request.filter();
     ask.set_encoder(request.encoder());
     *ask.mutable_baseline() = request.baseline();
     ABSL_RETURN_IF_ERROR(ReadQueries(real_path, *ask.mutable_real_queries()).status());

@@ -1,0 +1,40 @@
+#include "lib/service/tenant_baselines.h"
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "absl/hash/hash.h"
+#include "absl/status/status_macros.h"
+#include "lib/service/snapshot.h"
+#include "lib/transform/batches.h"
+
+namespace isotrope {
+
+absl::StatusOr<Baseline> TenantBaselines::Of(const Snapshot& tenant, const Transform& transform,
+                                             Task& task) {
+  Entry now{.count = tenant.count()};
+  for (const Shard& shard : tenant.shards)
+    now.last_write = std::max(now.last_write, shard.LastWrite());
+  Entry known;
+  if (absl::ReaderMutexLock lock(mu_); entries_.contains(tenant.tenant))
+    known = entries_.at(tenant.tenant);
+  if (known.count == now.count && known.last_write == now.last_write) return known.baseline;
+
+  const std::vector<RecordView> sample = tenant.Sample(kMostRecords, /*seed=*/0);
+  for (const RecordView& record : sample) {
+    const std::string_view bytes(reinterpret_cast<const char*>(record.vector.data()),
+                                 record.vector.size_bytes());
+    now.sample_hash = absl::HashOf(now.sample_hash, bytes);
+  }
+  now.baseline = known.baseline;
+  if (now.sample_hash != known.sample_hash) {
+    ABSL_ASSIGN_OR_RETURN(const Moments moments, MomentsUnder(transform, VectorsOf(sample), task));
+    now.baseline = Baseline::Within(moments);
+  }
+  absl::MutexLock lock(mu_);
+  entries_[tenant.tenant] = now;
+  return now.baseline;
+}
+
+}  // namespace isotrope
