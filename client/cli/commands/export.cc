@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/scope_options.h"
 #include "client/cli/files/record_writer.h"
 #include "client/cli/output/progress_bar.h"
 #include "client/cpp/batches.h"
@@ -19,13 +20,7 @@ class Export {
     AddCollection(app, scroll_);
     AddArgument(app, "FILE", path_, "A new .parquet, .jsonl or .npy file");
     AddVersionOption(app, apply_, "Transform the vectors by this version; as stored by default");
-    app.add_option_function<std::string>(
-           "--filter",
-           [this](const std::string& json) { scroll_.mutable_filter()->set_json(json); },
-           "Only the records whose payloads match")
-        ->type_name("JSON");
-    app.add_option("--tenant", *scroll_.mutable_tenant(), "Only this tenant's records")
-        ->type_name("NAME");
+    AddScope(app, scroll_);
     app.add_option("--records", side_path_,
                    "The JSONL file for a matrix's ids, texts and payloads; NAME.records.jsonl by "
                    "default")

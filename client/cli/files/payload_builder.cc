@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "client/cli/files/json_text.h"
 #include "lib/base/errors.h"
-#include "lib/service/limits.h"
+#include "lib/filter/json.h"
 #include "simdjson.h"
 
 namespace isotrope::cli {
@@ -18,7 +18,7 @@ constexpr size_t kLongestTenant = 256;
 simdjson::simdjson_result<simdjson::dom::element> ParsePayload(std::string_view json) {
   thread_local simdjson::dom::parser parser = [] {
     simdjson::dom::parser shallow;
-    std::ignore = shallow.allocate(1024, limits::kPayloadDepth + 1);
+    std::ignore = shallow.allocate(1024, kJsonDepth + 1);
     return shallow;
   }();
   return parser.parse(json.data(), json.size());
@@ -33,7 +33,7 @@ absl::Status CheckJson(std::string_view json) {
     case simdjson::BIGINT_ERROR:
       return Invalid("an integer needs more than 64 bits; write it as a string");
     case simdjson::DEPTH_ERROR:
-      return Invalid("nested deeper than the limit of ", limits::kPayloadDepth);
+      return Invalid("nested deeper than the limit of ", kJsonDepth);
     default:
       return Invalid("not valid JSON: ", json.substr(0, 40));
   }
