@@ -35,8 +35,10 @@ def timed(work):
 class Judge:
     """Recall against NumPy's brute force."""
 
-    def __init__(self, rows, queries, deepest):
+    def __init__(self, rows, queries, deepest, allowed=None):
         self.rows, self.queries = rows, queries
+        self.allowed = np.ones(len(rows), bool) if allowed is None else allowed
+        rows = rows if allowed is None else rows[allowed]
         blocks = np.array_split(queries, max(1, len(queries) * len(rows) // 2**27))
         best = [np.partition(block @ rows.T, -deepest)[:, -deepest:].copy() for block in blocks]
         self.best = np.sort(np.concatenate(best))
@@ -44,6 +46,7 @@ class Judge:
     def recall(self, ids):
         ids = np.asarray(ids).astype(np.int64)
         found = (ids >= 0) & (ids < len(self.rows))
+        found &= self.allowed[ids * found]
         scores = np.einsum("qd,qkd->qk", self.queries, self.rows[ids * found])
         return float((found & (scores >= self.best[:, [-ids.shape[1]]] - TIE)).mean())
 

@@ -7,3 +7,5 @@ dependencies:
   - pip
   - pytorch-cpu
   - transformers
+  - postgresql=18
+  - pgvector=0.8

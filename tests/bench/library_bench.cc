@@ -8,7 +8,9 @@
 #include "absl/flags/parse.h"
 #include "absl/strings/str_cat.h"
 #include "hwy/targets.h"
+#include "isotrope/v1/filter.pb.h"
 #include "lib/shard/planner.h"
+#include "lib/shard/selection.h"
 #include "lib/shard/tuner.h"
 #include "lib/transform/batches.h"
 #include "lib/transform/fit.h"
@@ -23,6 +25,7 @@ ABSL_FLAG(std::vector<std::string>, targets,
           (std::vector<std::string>{"0.8", "0.87", "0.92", "0.95", "0.97", "0.985", "0.993"}),
           "Recall targets to sweep, after the default one");
 ABSL_FLAG(std::vector<std::string>, ks, (std::vector<std::string>{"10", "100"}), "Values of k");
+ABSL_FLAG(std::vector<std::string>, kept, {}, "Also filter, keeping so many rows in a thousand");
 ABSL_FLAG(int, runs, 2, "Time each point this often and keep the best, as for the peers");
 ABSL_FLAG(bool, avx2, false, "Use no instruction set above AVX2");
 
@@ -36,7 +39,10 @@ constexpr float kTie = 1e-5f;  // The peers' recall allows the same.
 
 Rows LoadRows(const Matrix& vectors) {
   Rows::Editor editor{Rows(vectors.cols())};
-  for (size_t i = 0; i < vectors.rows(); ++i) editor.Upsert({absl::StrCat(i), vectors[i]}, 1);
+  for (size_t i = 0; i < vectors.rows(); ++i) {
+    editor.Upsert(
+        {absl::StrCat(i), vectors[i], "", absl::StrCat(R"({"slot":)", i * 7919 % 1000, "}")}, 1);
+  }
   return std::move(editor).Finish();
 }
 
@@ -122,6 +128,19 @@ void Run() {
     }
   };
   report(*index, "default");
+  for (const std::string& kept : absl::GetFlag(FLAGS_kept)) {
+    v1::Filter filter;
+    filter.set_json(absl::StrCat(R"({"slot": {"$lt": )", kept, "}}"));
+    const Rows view = rows.Only(Must(Select(rows, Must(Predicate::Of(filter)), task)));
+    const Searcher filtered{view, queries, task};
+    nlohmann::ordered_json point = filtered.Measure(
+        *index, ks.front(),
+        filtered.Search(*index, 0, queries.rows(), {.k = ks.front(), .exact = true}, task));
+    point["kept"] = std::stoi(kept);
+    point["select_seconds"] =
+        BestSeconds(3, [&] { Must(Select(rows, Must(Predicate::Of(filter)), task)); });
+    Print(point);
+  }
   if (index->recipe().plan->method != kScanMethod) return;
   const Tuner tuner = Must(Tuner::For(*index, rows, task));
   for (const std::string& target : absl::GetFlag(FLAGS_targets)) {

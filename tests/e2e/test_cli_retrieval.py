@@ -40,6 +40,9 @@ def test_searches(cli, docs, write):
     assert ids(cli.json("search", docs, *query, "--by", "both", "-k", 2)) == ["c1", "a1"]
     assert ids(cli.json("search", docs, *query, "--by", "text")) == ["c1"]
     assert ids(cli.json("above", docs, *query, "--min-cosine", 0.5)) == ["a1", "a2", "b1"]
+    assert ids(cli.json("search", docs, "--by", "text", "--queries", write([{"text": "car"}]))) == [
+        "b1"
+    ]
     (line,) = cli.json("search", docs, "--text", "red", "--fields", "year", *RECENT)
     assert [(hit["id"], hit["payload"]) for hit in line["hits"]] == [("b1", {"year": 2022})]
     assert cli("search", docs, "--text", "red").splitlines()[1].split() == [

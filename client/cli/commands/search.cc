@@ -27,8 +27,8 @@ class QuerySources {
 
   // Returns each query's id and text.
   absl::StatusOr<std::vector<v1::Record>> Read(
-      google::protobuf::RepeatedPtrField<v1::Query>& queries) const {
-    if (!path_.empty()) return ReadQueries(path_, queries);
+      google::protobuf::RepeatedPtrField<v1::Query>& queries, bool text_only = false) const {
+    if (!path_.empty()) return ReadQueries({.path = path_, .allow_text_only = text_only}, queries);
     std::vector<v1::Record> described;
     for (const std::string& id : ids_) {
       queries.Add()->set_id(id);
@@ -130,7 +130,7 @@ struct SearchRecords {
       return absl::InvalidArgumentError("search takes --queries FILE, --id ID or --text WORDS");
     }
     ABSL_ASSIGN_OR_RETURN(std::vector<v1::Record> queries,
-                          sources.Read(*request.mutable_queries()));
+                          sources.Read(*request.mutable_queries(), by == "text"));
     if (queries.empty()) {
       queries.emplace_back().set_id("0");
       request.add_queries();
