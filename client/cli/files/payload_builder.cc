@@ -1,6 +1,5 @@
 #include "client/cli/files/payload_builder.h"
 
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -14,18 +13,8 @@ namespace {
 
 constexpr size_t kLongestTenant = 256;
 
-// As the server parses it. The result is valid until the next call.
-simdjson::simdjson_result<simdjson::dom::element> ParsePayload(std::string_view json) {
-  thread_local simdjson::dom::parser parser = [] {
-    simdjson::dom::parser shallow;
-    std::ignore = shallow.allocate(1024, kJsonDepth + 1);
-    return shallow;
-  }();
-  return parser.parse(json.data(), json.size());
-}
-
 absl::Status CheckJson(std::string_view json) {
-  switch (ParsePayload(json).error()) {
+  switch (ParseJson(json).error()) {
     case simdjson::SUCCESS:
       return absl::OkStatus();
     case simdjson::UTF8_ERROR:
@@ -54,7 +43,7 @@ void PayloadBuilder::AddMember(std::string_view name, const FieldValue& value) {
 
 bool PayloadBuilder::AddObject(const FieldValue& value) {
   const std::string_view json = value.json.empty() ? value.text.value_or("") : value.json;
-  if (!ParsePayload(json).is_object()) return false;
+  if (!ParseJson(json).is_object()) return false;
   object_ = json;
   return true;
 }
@@ -63,7 +52,7 @@ absl::StatusOr<std::string> PayloadBuilder::Finish() && {
   if (added_.empty()) return std::move(object_);
   std::string payload = "{";
   if (!object_.empty()) {
-    const simdjson::dom::object object = ParsePayload(object_).get_object().value();
+    const simdjson::dom::object object = ParseJson(object_).get_object().value();
     for (const Member& member : added_) {
       if (object[member.name].error() != simdjson::SUCCESS) continue;
       return Invalid(Quoted(member.name), " is both a field and a member of the payload; drop the ",
@@ -91,7 +80,7 @@ absl::Status CheckTenantName(std::string_view tenant) {
 
 absl::StatusOr<std::string> TenantOf(std::string_view payload, std::string_view field) {
   simdjson::dom::element value;
-  if (ParsePayload(payload)[field].get(value) != simdjson::SUCCESS) return "";
+  if (ParseJson(payload)[field].get(value) != simdjson::SUCCESS) return "";
   if (value.is_int64() || value.is_uint64()) return simdjson::minify(value);
   if (!value.is_string()) {
     return Invalid("the tenant in ", Quoted(field), " must be a string or an integer");
