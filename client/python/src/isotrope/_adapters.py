@@ -1,0 +1,49 @@
+"""What the LangChain and LlamaIndex stores share."""
+
+from typing import TypeVar
+
+from isotrope._steps import Steps
+from isotrope.client import BaseCollection, Client, Collection
+from isotrope.errors import NotFoundError
+from isotrope.results import Hit
+
+T = TypeVar("T")
+
+_DEFAULT_RANK_CONSTANT = 60  # See v1.Fusion.
+
+
+def to_collection(collection: str | BaseCollection) -> Collection:
+    """A name stands for that collection on the server that the environment names."""
+    if isinstance(collection, str):
+        return Client().collection(collection)
+    return Collection(
+        collection._connection, collection.name, collection.encoder, collection.tenant
+    )
+
+
+def scoped(collection: Collection, options: dict[str, object]) -> Collection:
+    """Takes "tenant" out of a call's options."""
+    if "tenant" not in options:
+        return collection
+    return collection.for_tenant(options.pop("tenant"))  # type: ignore[arg-type]
+
+
+def unless_absent(collection: Collection, steps: Steps[T]) -> Steps[T | None]:
+    """Both frameworks expect a store to be empty, not missing, before its first write."""
+    try:
+        return (yield from steps)
+    except NotFoundError:
+        if (yield from Collection.exists(collection)):
+            raise
+        return None
+
+
+def relevance(hit: Hit, *, text_only: bool = False, rank_constant: float | None = None) -> float:
+    """The score that ranked a hit, from 0 to 1."""
+    if text_only:
+        return hit.bm25 / (1 + hit.bm25) if hit.bm25 else 0.0
+    score = hit.cosine
+    if hit.fused is not None:  # As a share of what first place in both rankings scores.
+        constant = _DEFAULT_RANK_CONSTANT if rank_constant is None else rank_constant
+        score = hit.fused * (constant + 1)
+    return min(max(score, 0.0), 1.0)

@@ -1,0 +1,1 @@
+"""The logic of every operation, a file for each service of the API."""
