@@ -8,6 +8,7 @@
 #include "lib/api/access.h"
 #include "lib/api/answer.h"
 #include "lib/api/content.h"
+#include "lib/api/hit_probabilities.h"
 #include "lib/api/queries.h"
 #include "lib/api/search_options.h"
 #include "lib/base/errors.h"
@@ -18,11 +19,16 @@ namespace isotrope::api {
 namespace {
 
 // The request's own z threshold and baseline, or else the collection's default for the version.
+// `min_probability` is a threshold too, and brings its curve's baseline.
 struct ZThreshold {
-  ZThreshold(const v1::SearchRequest& request, const v1::VersionThreshold* by_default)
+  ZThreshold(const v1::SearchRequest& request, const Catalogue& catalogue, VersionNumber version)
       : baseline(request.baseline()) {
+    const v1::VersionThreshold* by_default = catalogue.ThresholdOf(version);
     if (request.has_min_z()) {
       min_z = request.min_z();
+    } else if (request.has_min_probability()) {
+      const v1::ProbabilityCurve* curve = catalogue.ProbabilityOf(version);
+      if (curve != nullptr && baseline.ByteSizeLong() == 0) baseline = curve->baseline();
     } else if (by_default != nullptr && !request.no_default_threshold() &&
                !request.has_min_cosine() && baseline.ByteSizeLong() == 0) {
       min_z = by_default->point().z();
@@ -46,19 +52,22 @@ struct Searcher {
     const Snapshot& owned = scope.owned();
     ABSL_ASSIGN_OR_RETURN(queries, Queries::Prepare(owned, version, SpanOf(request.queries()),
                                                     request.encoder(), task));
-    const ZThreshold threshold(request, owned.catalogue->ThresholdOf(version.number()));
+    const ZThreshold threshold(request, *owned.catalogue, version.number());
     ABSL_ASSIGN_OR_RETURN(const Baselines chosen,
                           Baselines::Choose(owned, version, threshold.baseline,
                                             Baselines::Default::kQueryIfProvisional, task));
     ABSL_ASSIGN_OR_RETURN(baselines, queries.Measure(chosen, task));
+    ABSL_ASSIGN_OR_RETURN(probabilities, HitProbabilities::For(request, owned, version, queries,
+                                                               chosen, baselines, task));
     for (int q = 0; const Baseline& baseline : baselines) {
       if (request.has_min_z()) {
         ABSL_RETURN_IF_ERROR(Baselines::RequireZ(baseline));
       }
-      v1::SearchResult& result = *response.mutable_results(q++);
+      v1::SearchResult& result = *response.mutable_results(q);
       *result.mutable_baseline() = chosen.Describe(baseline);
       if (threshold.min_z && baseline.has_z()) result.set_min_z(*threshold.min_z);
       result.set_out_of_reach(result.has_min_z() && result.min_z() > baseline.max_z());
+      probabilities.Describe(q++, result);
     }
     SearchOptions search = options.search;
     search.k = options.DepthFor(has_text);
@@ -70,6 +79,7 @@ struct Searcher {
   bool Passes(int q, float cosine) const {
     const v1::SearchResult& result = response.results(q);
     if (result.has_min_z() && baselines[q].ZOf(cosine) < result.min_z()) return false;
+    if (!probabilities.Passes(q, cosine)) return false;
     // Compared as float32, so that a hit's own cosine works as a threshold that keeps it.
     return !request.has_min_cosine() || cosine >= static_cast<float>(request.min_cosine());
   }
@@ -117,6 +127,7 @@ struct Searcher {
                              ? cosine
                              : RawCosine(queries.vectors[q], record.vector));
       if (baselines[q].has_z()) hit.set_z(baselines[q].ZOf(cosine));
+      if (const auto probability = probabilities.Of(q, cosine)) hit.set_probability(*probability);
     }
     return (bytes += added) > limits::kReplyBytes
                ? Exhausted("a reply's bytes", limits::kReplyBytes)
@@ -134,6 +145,7 @@ struct Searcher {
   // These stay empty for queries of text alone.
   Queries queries;
   std::vector<Baseline> baselines;
+  HitProbabilities probabilities;
   std::vector<std::vector<ScoredRecord>> nearest;
   std::atomic<size_t> bytes = 0;
 };

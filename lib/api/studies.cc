@@ -8,6 +8,7 @@
 #include "lib/api/evaluation_sets.h"
 #include "lib/service/indexing.h"
 #include "lib/service/limits.h"
+#include "lib/service/origin.h"
 #include "lib/service/study.h"
 
 namespace isotrope::api {
@@ -92,7 +93,7 @@ absl::StatusOr<std::vector<Variant>> VariantsOf(Engine& engine, const v1::Evalua
 
 // Commits a study's job with its report, its set if that is new, and the draft if there is one.
 absl::Status Conclude(Collection& collection, const Study& study, v1::Job job, Tuned result,
-                      absl::Time started, Task& task) {
+                      absl::Time started, Task& task, const stored::Origin* raw_origin = nullptr) {
   job.set_reported(true);
   const auto record = [&](const Snapshot& now, Batch& batch) {
     // A set of that name may have been stored while the job ran.
@@ -110,10 +111,24 @@ absl::Status Conclude(Collection& collection, const Study& study, v1::Job job, T
   }
   const auto end = [&](const Snapshot& now, Batch& batch) -> absl::Status {
     ABSL_RETURN_IF_ERROR(task.Check());
+    if (raw_origin != nullptr) CatalogueWriter(batch).PutOrigin(kRawVersion, *raw_origin);
     CatalogueWriter(batch).PutJob(Jobs::Ended(job, absl::OkStatus()));
     return record(now, batch);
   };
   return collection.Change(end).status();
+}
+
+absl::Status CheckBudget(const v1::TuneRequest& request) {
+  if (!v1::TuneStrategy_IsValid(request.strategy())) return Invalid("unknown strategy");
+  if (!request.has_budget() && request.strategy() == v1::TUNE_STRATEGY_UNSPECIFIED) {
+    return absl::OkStatus();
+  }
+  if (!request.specs().empty() || request.has_max_loss()) {
+    return Invalid(
+        "a budget or a strategy chooses its own candidates, so it takes no specs or max_loss");
+  }
+  return request.has_budget() ? CheckRange("budget", request.budget(), 1, limits::kVariants)
+                              : absl::OkStatus();
 }
 
 }  // namespace
@@ -145,6 +160,7 @@ absl::Status Evaluate(Call call, const v1::EvaluateRequest& request,
 
 absl::Status Tune(Call call, const v1::TuneRequest& request, v1::TuneResponse& response) {
   ABSL_RETURN_IF_ERROR(CheckBetween("max_loss", request.max_loss(), 0, 1));
+  ABSL_RETURN_IF_ERROR(CheckBudget(request));
   ABSL_RETURN_IF_ERROR(
       CheckRange("the number of specs", request.specs_size(), 0, limits::kVariants));
   ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
@@ -166,7 +182,12 @@ absl::Status Tune(Call call, const v1::TuneRequest& request, v1::TuneResponse& r
     ABSL_ASSIGN_OR_RETURN(Tuned tuned, TuneTransform(study, specs, request, task));
     if (!tuned.draft) job.set_version(kRawVersion);
     if (request.dry_run()) tuned.draft.reset();
-    return Conclude(target, study, std::move(job), std::move(tuned), started, task);
+    if (tuned.draft || request.dry_run()) {
+      return Conclude(target, study, std::move(job), std::move(tuned), started, task);
+    }
+    // Raw was chosen for these records, so its drift is measured from them.
+    ABSL_ASSIGN_OR_RETURN(const stored::Origin origin, OriginOf(*study.snapshot, task));
+    return Conclude(target, study, std::move(job), std::move(tuned), started, task, &origin);
   };
   ABSL_ASSIGN_OR_RETURN(*response.mutable_job(),
                         call.engine.jobs().Start(collection, "tune", std::move(body)));

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "lib/api/access.h"
 #include "lib/api/answer.h"
+#include "lib/api/drift.h"
 #include "lib/api/recall_sampling.h"
 #include "lib/api/search.h"
 #include "lib/service/experiments.h"
@@ -87,6 +88,7 @@ absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchRespo
     ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->ResolveLoaded(request.version()));
     ABSL_RETURN_IF_ERROR(Answer(call, *snapshot, *version, request, response));
     MaybeSampleRecall(call.engine, snapshot, *version, request);
+    SampleQueries(call.engine, *snapshot, request);
     return absl::OkStatus();
   }
 
@@ -99,6 +101,7 @@ absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchRespo
   call.engine.ledger().Observe(snapshot->info->id, assignment, seen);
   MaybeSampleRecall(call.engine, snapshot, *snapshot->catalogue->versions.at(response.version()),
                     request);
+  SampleQueries(call.engine, *snapshot, request);
   if (about.shadow()) {
     StartShadows(call.engine, snapshot, about, assignment, request, response);
   } else {

@@ -9,17 +9,6 @@
 namespace isotrope::eval {
 namespace {
 
-// How many axes come before each of the three steepest drops in variance. The end of a spectrum is
-// always steep and says nothing, so only the first half counts.
-std::set<size_t> LargestGaps(const Spectrum& spectrum) {
-  std::vector<size_t> cuts(spectrum.rank / 2);
-  std::iota(cuts.begin(), cuts.end(), 1);
-  std::ranges::stable_sort(
-      cuts, {}, [&](size_t cut) { return spectrum.variances[cut] / spectrum.variances[cut - 1]; });
-  cuts.resize(std::min<size_t>(cuts.size(), 3));
-  return {cuts.begin(), cuts.end()};
-}
-
 // One dimension leaves only a sign, and past the rank there is nothing to keep.
 std::set<size_t> UsefulDims(const Spectrum& spectrum, std::set<size_t> dims) {
   dims.merge(LargestGaps(spectrum));
@@ -30,6 +19,15 @@ std::set<size_t> UsefulDims(const Spectrum& spectrum, std::set<size_t> dims) {
 }
 
 }  // namespace
+
+std::set<size_t> LargestGaps(const Spectrum& spectrum) {
+  std::vector<size_t> cuts(spectrum.rank / 2);
+  std::iota(cuts.begin(), cuts.end(), 1);
+  std::ranges::stable_sort(
+      cuts, {}, [&](size_t cut) { return spectrum.variances[cut] / spectrum.variances[cut - 1]; });
+  cuts.resize(std::min<size_t>(cuts.size(), 3));
+  return {cuts.begin(), cuts.end()};
+}
 
 std::vector<std::string> UsualCandidates(const Spectrum& spectrum, bool separate_queries) {
   std::vector<std::string> specs = {

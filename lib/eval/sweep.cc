@@ -9,11 +9,6 @@
 #include "lib/eval/significance.h"
 
 namespace isotrope::eval {
-namespace {
-
-constexpr std::array kFolds = {Part::kFirstFold, Part::kSecondFold};
-
-}  // namespace
 
 Sweep::Sweep(const Testbed& testbed, const v1::Measure& measure)
     : metric_(measure.metric()),
@@ -57,6 +52,19 @@ absl::StatusOr<Sweep> Sweep::Prepare(const Testbed& testbed, const v1::Measure& 
   task.Begin("choosing");
   ABSL_RETURN_IF_ERROR(sweep.Update(sweep.entrants_.front(), /*exactly=*/true, task));
   return sweep;
+}
+
+absl::Status Sweep::Try(const Spec& spec, const std::shared_ptr<const Library>& library,
+                        std::array<Fitter, 2>& fitters, Task& task) {
+  Entrant& entrant = entrants_.emplace_back(spec);
+  for (size_t fold = 0; fold < (spec.needs_labels() ? kFolds.size() : 1); ++fold) {
+    absl::StatusOr<Fitted> fit = fitters[fold].Fit(spec);
+    entrant.status = fit.status();
+    if (!fit.ok()) return task.Check();
+    entrant.contenders[1] = entrant.contenders[fold] =
+        Contender::Alone(library, std::make_shared<Transform>(std::move(fit->transform)));
+  }
+  return Update(entrant, /*exactly=*/true, task);
 }
 
 absl::Status Sweep::Update(Entrant& entrant, bool exactly, Task& task) {

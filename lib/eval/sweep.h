@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -30,9 +31,16 @@ struct Entrant {
 // scoring every spec exactly would give, but only those whose bound could win are scored.
 class Sweep {
  public:
+  static constexpr std::array kFolds = {Part::kFirstFold, Part::kSecondFold};
+
   // `specs` are without raw, which is always the first entrant. `fitter` is taught anew.
   static absl::StatusOr<Sweep> Prepare(const Testbed& testbed, const v1::Measure& measure,
                                        std::span<const Spec> specs, Fitter& fitter, Task& task);
+
+  // Adds one more entrant and scores it exactly. Each fold's fitter has learned from the other
+  // fold.
+  absl::Status Try(const Spec& spec, const std::shared_ptr<const Library>& library,
+                   std::array<Fitter, 2>& fitters, Task& task);
 
   absl::Status ScoreAll(Task& task);
 

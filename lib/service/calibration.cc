@@ -11,11 +11,12 @@
 namespace isotrope {
 
 absl::StatusOr<Calibrator> Calibrator::For(const Snapshot& snapshot, const Version& version,
-                                           const v1::ThresholdGoal& goal, Task& task) {
+                                           const v1::ThresholdGoal& goal, Task& task, size_t k) {
   ABSL_ASSIGN_OR_RETURN(const auto set, snapshot.catalogue->FindEvaluationSet(goal.set()));
   ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(snapshot, *set));
   v1::Measure recall;
   recall.set_metric(v1::METRIC_RECALL);
+  if (k > 0) recall.set_k(k);
   ABSL_ASSIGN_OR_RETURN(recall, matched.Resolve(recall));
   ABSL_ASSIGN_OR_RETURN(const eval::Testbed testbed,
                         matched.FairPart(version.about.report().saw_labels(), recall.metric()));
@@ -24,6 +25,7 @@ absl::StatusOr<Calibrator> Calibrator::For(const Snapshot& snapshot, const Versi
   }
 
   Calibrator calibrator(snapshot, version);
+  calibrator.k_ = recall.k();
   calibrator.queries_ = testbed.queries;
   std::ranges::copy(testbed.unanswerable, std::back_inserter(calibrator.queries_));
   ABSL_ASSIGN_OR_RETURN(calibrator.rankings_, RankAsServed(snapshot, version, *testbed.library,
@@ -31,8 +33,8 @@ absl::StatusOr<Calibrator> Calibrator::For(const Snapshot& snapshot, const Versi
   return calibrator;
 }
 
-absl::StatusOr<eval::ThresholdCurve> Calibrator::CurveUnder(v1::BaselineChoice& baseline,
-                                                            Task& task) const {
+absl::StatusOr<std::vector<eval::ThresholdCurve::Result>> Calibrator::ResultsUnder(
+    v1::BaselineChoice& baseline, Task& task) const {
   ABSL_ASSIGN_OR_RETURN(const Baselines baselines,
                         Baselines::Choose(snapshot_, version_, baseline,
                                           Baselines::Default::kQueryIfProvisional, task));
@@ -56,6 +58,12 @@ absl::StatusOr<eval::ThresholdCurve> Calibrator::CurveUnder(v1::BaselineChoice& 
           {measured[q].ZOf(hit.cosine), result.answerable && answers->GradeOf(hit.document) > 0});
     }
   }
+  return results;
+}
+
+absl::StatusOr<eval::ThresholdCurve> Calibrator::CurveUnder(v1::BaselineChoice& baseline,
+                                                            Task& task) const {
+  ABSL_ASSIGN_OR_RETURN(const auto results, ResultsUnder(baseline, task));
   return eval::ThresholdCurve(results);
 }
 

@@ -1,6 +1,7 @@
 // Thresholds worked out from labelled queries.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
@@ -16,11 +17,16 @@ namespace isotrope {
 // The snapshot must outlive it.
 class Calibrator {
  public:
+  // It takes `k` hits of each query, or else the set's k.
   // FailedPrecondition: the set cannot measure what the goal asks for.
   static absl::StatusOr<Calibrator> For(const Snapshot& snapshot, const Version& version,
-                                        const v1::ThresholdGoal& goal, Task& task);
+                                        const v1::ThresholdGoal& goal, Task& task, size_t k = 0);
+
+  size_t k() const { return k_; }
 
   // Resolves `baseline` as a search would. FailedPrecondition: it has no z.
+  absl::StatusOr<std::vector<eval::ThresholdCurve::Result>> ResultsUnder(
+      v1::BaselineChoice& baseline, Task& task) const;
   absl::StatusOr<eval::ThresholdCurve> CurveUnder(v1::BaselineChoice& baseline, Task& task) const;
 
  private:
@@ -29,6 +35,7 @@ class Calibrator {
 
   const Snapshot& snapshot_;
   const Version& version_;
+  size_t k_ = 0;
   std::vector<eval::Query> queries_;
   eval::Rankings rankings_;
 };

@@ -49,9 +49,7 @@ absl::StatusOr<std::shared_ptr<const stored::EvaluationSet>> Catalogue::FindEval
 }
 
 bool Catalogue::JudgesAs(const Catalogue& other) const {
-  return labels.find(kLiveLabel)->second.version() ==
-             other.labels.find(kLiveLabel)->second.version() &&
-         evaluation_sets == other.evaluation_sets &&
+  return live().number() == other.live().number() && evaluation_sets == other.evaluation_sets &&
          threshold.goal().SerializeAsString() == other.threshold.goal().SerializeAsString();
 }
 
@@ -59,6 +57,17 @@ const v1::VersionThreshold* Catalogue::ThresholdOf(VersionNumber number) const {
   const auto found =
       std::ranges::find(threshold.versions(), number, &v1::VersionThreshold::version);
   return found != threshold.versions().end() && found->has_point() ? &*found : nullptr;
+}
+
+const v1::ProbabilityCurve* Catalogue::ProbabilityOf(VersionNumber number) const {
+  const auto found = probabilities.find(number);
+  return found == probabilities.end() ? nullptr : found->second.get();
+}
+
+std::pair<VersionNumber, const stored::Origin*> Catalogue::OriginFor(VersionNumber number) const {
+  if (origins.empty()) return {};
+  if (!origins.contains(number)) number = origins.rbegin()->first;
+  return {number, origins.at(number).get()};
 }
 
 Recipes Catalogue::LoadedRecipes() const {

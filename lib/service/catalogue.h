@@ -7,11 +7,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "isotrope/store/v1/catalogue.pb.h"
+#include "isotrope/store/v1/drift.pb.h"
 #include "isotrope/store/v1/experiment.pb.h"
 #include "isotrope/v1/evaluation_service.pb.h"
+#include "isotrope/v1/probability_service.pb.h"
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
 #include "lib/service/recall_monitor.h"
@@ -48,6 +51,8 @@ struct Catalogue {
   // Takes a version's number or a label; "" is `live`. NotFound: says what there is.
   absl::StatusOr<const Version*> Resolve(std::string_view name) const;
 
+  const Version& live() const { return *versions.at(labels.find(kLiveLabel)->second.version()); }
+
   // With its labels.
   v1::Version Describe(const Version& version) const;
 
@@ -63,6 +68,13 @@ struct Catalogue {
   // The default threshold under a version. Null where there is none.
   const v1::VersionThreshold* ThresholdOf(VersionNumber number) const;
 
+  // Null where the version has none.
+  const v1::ProbabilityCurve* ProbabilityOf(VersionNumber number) const;
+
+  // What a version's drift is measured from, and whose that is: its own, or else the newest
+  // version's. Null where none has one.
+  std::pair<VersionNumber, const stored::Origin*> OriginFor(VersionNumber number) const;
+
   stored::Counters counters;
   std::map<std::string, stored::Experiment, std::less<>> experiments;
   std::map<VersionNumber, std::shared_ptr<const Version>> versions;
@@ -73,6 +85,10 @@ struct Catalogue {
   std::map<uint64_t, std::shared_ptr<const v1::LabelMove>> moves;
   std::map<std::string, std::shared_ptr<const stored::EvaluationSet>, std::less<>> evaluation_sets;
   v1::DefaultThreshold threshold;  // Without a goal where there is none.
+  std::map<VersionNumber, std::shared_ptr<const stored::Origin>> origins;
+  std::map<VersionNumber, std::shared_ptr<const v1::ProbabilityCurve>> probabilities;
+  std::shared_ptr<const v1::DriftPolicy> policy;  // Null where there is none.
+  std::shared_ptr<const stored::Refits> refits = std::make_shared<stored::Refits>();
 };
 
 // Adds changes of the catalogue to a batch. They take effect when they come back in the log.
@@ -86,6 +102,7 @@ class CatalogueWriter {
   // Once for each version, in the batch that first puts it.
   void PutTransform(VersionNumber number, const Transform& transform);
   void PutVersion(const v1::Version& about, const Plan& plan);
+  // With its transform, origin and probability curve.
   void RemoveVersion(VersionNumber number);
   void PutLabel(std::string_view name, const stored::Label& label);
   void RemoveLabel(std::string_view name);
@@ -100,6 +117,12 @@ class CatalogueWriter {
   void PutEvaluationSet(const stored::EvaluationSet& set);
   void RemoveEvaluationSet(std::string_view name);
   void PutThreshold(const v1::DefaultThreshold& threshold);
+  void PutOrigin(VersionNumber number, const stored::Origin& origin);
+  void PutProbability(const v1::ProbabilityCurve& curve);
+  void RemoveProbability(VersionNumber number);
+  // Null removes it.
+  void PutPolicy(const v1::DriftPolicy* policy);
+  void PutRefits(const stored::Refits& refits);
 
  private:
   std::vector<EntryChange>& entries_;

@@ -21,6 +21,10 @@ constexpr std::string_view kReport = "report";
 constexpr std::string_view kMove = "move";
 constexpr std::string_view kEvaluation = "evaluation";
 constexpr std::string_view kThreshold = "threshold";
+constexpr std::string_view kOrigin = "origin";
+constexpr std::string_view kProbability = "probability";
+constexpr std::string_view kPolicy = "policy";
+constexpr std::string_view kRefits = "refits";
 
 using Transforms = std::map<VersionNumber, std::shared_ptr<const Transform>>;
 
@@ -104,6 +108,16 @@ absl::Status Apply(const EntryChange& change, Catalogue& catalogue, Transforms& 
                           Parse<v1::DefaultThreshold>(change.value.value_or("")));
     return absl::OkStatus();
   }
+  if (kind == kPolicy) {
+    ABSL_ASSIGN_OR_RETURN(catalogue.policy,
+                          ParseShared<v1::DriftPolicy>(change.value.value_or("")));
+    if (!change.value) catalogue.policy.reset();
+    return absl::OkStatus();
+  }
+  if (kind == kRefits) {
+    ABSL_ASSIGN_OR_RETURN(catalogue.refits, ParseShared<stored::Refits>(change.value.value_or("")));
+    return absl::OkStatus();
+  }
   if (kind == kEvaluation) {
     return Update(catalogue.evaluation_sets, name, change, ParseShared<stored::EvaluationSet>);
   }
@@ -115,6 +129,11 @@ absl::Status Apply(const EntryChange& change, Catalogue& catalogue, Transforms& 
     if (kind == kJob) return Update(catalogue.jobs, number, change, Parse<v1::Job>);
     if (kind == kReport) return Update(catalogue.reports, number, change, ParseShared<v1::Report>);
     if (kind == kMove) return Update(catalogue.moves, number, change, ParseShared<v1::LabelMove>);
+    if (kind == kOrigin)
+      return Update(catalogue.origins, number, change, ParseShared<stored::Origin>);
+    if (kind == kProbability) {
+      return Update(catalogue.probabilities, number, change, ParseShared<v1::ProbabilityCurve>);
+    }
     if (kind == kTransform) return Update(transforms, number, change, ReadTransform);
     if (kind == kVersion) {
       return Update(catalogue.versions, number, change,
@@ -182,6 +201,8 @@ void CatalogueWriter::PutVersion(const v1::Version& about, const Plan& plan) {
 void CatalogueWriter::RemoveVersion(VersionNumber number) {
   entries_.push_back({Key(kVersion, number)});
   entries_.push_back({Key(kTransform, number)});
+  entries_.push_back({Key(kOrigin, number)});
+  RemoveProbability(number);
 }
 
 void CatalogueWriter::PutLabel(std::string_view name, const stored::Label& label) {
@@ -231,6 +252,27 @@ void CatalogueWriter::RemoveEvaluationSet(std::string_view name) {
 
 void CatalogueWriter::PutThreshold(const v1::DefaultThreshold& threshold) {
   entries_.push_back({std::string(kThreshold), threshold.SerializeAsString()});
+}
+
+void CatalogueWriter::PutOrigin(VersionNumber number, const stored::Origin& origin) {
+  entries_.push_back({Key(kOrigin, number), origin.SerializeAsString()});
+}
+
+void CatalogueWriter::PutProbability(const v1::ProbabilityCurve& curve) {
+  entries_.push_back({Key(kProbability, curve.version()), curve.SerializeAsString()});
+}
+
+void CatalogueWriter::RemoveProbability(VersionNumber number) {
+  entries_.push_back({Key(kProbability, number)});
+}
+
+void CatalogueWriter::PutPolicy(const v1::DriftPolicy* policy) {
+  entries_.push_back({std::string(kPolicy)});
+  if (policy != nullptr) entries_.back().value = policy->SerializeAsString();
+}
+
+void CatalogueWriter::PutRefits(const stored::Refits& refits) {
+  entries_.push_back({std::string(kRefits), refits.SerializeAsString()});
 }
 
 }  // namespace isotrope

@@ -188,6 +188,7 @@ void Ledger::SaveEverySecond() {
       LOG_IF(WARNING, !status.ok() && !absl::IsNotFound(status))
           << "saving an experiment: " << status;
     }
+    queries_.SaveDue(/*all=*/last);
   }
 }
 

@@ -14,6 +14,7 @@
 #include "isotrope/store/v1/experiment.pb.h"
 #include "lib/base/pool.h"
 #include "lib/service/assignment.h"
+#include "lib/service/query_log.h"
 #include "lib/stats/sequential.h"
 #include "lib/store/store.h"
 
@@ -59,6 +60,9 @@ class Ledger {
                                                const store::v1::Experiment& experiment);
   absl::Status Forget(CollectionId collection, uint64_t experiment_id);
 
+  // The other thing that searches leave behind. The ledger's thread saves it too.
+  QueryLog& queries() { return queries_; }
+
  private:
   using Key = std::pair<CollectionId, uint64_t>;
 
@@ -67,6 +71,7 @@ class Ledger {
   void SaveEverySecond();
 
   Store& store_;
+  QueryLog queries_{store_};
   absl::Mutex save_mu_;  // Taken before mu_.
   absl::Mutex mu_;
   std::map<Key, store::v1::Traffic> unsaved_ ABSL_GUARDED_BY(mu_);

@@ -10,6 +10,7 @@
 #include "lib/service/indexing.h"
 #include "lib/service/jobs.h"
 #include "lib/service/limits.h"
+#include "lib/service/origin.h"
 #include "lib/service/timestamps.h"
 #include "lib/transform/batches.h"
 #include "lib/transform/fit.h"
@@ -78,6 +79,14 @@ absl::Status Measure(const Snapshot& snapshot, const Snapshot& preview, VersionN
   return absl::OkStatus();
 }
 
+// Records written after the rows were taken are new, even if the job had to wait.
+absl::Status CompleteOrigin(const Snapshot& snapshot, Draft& draft, Task& task) {
+  if (draft.origin.rows() == 0) draft.origin = SampleOrigin(snapshot);
+  const bool own_rows = draft.about.report().source_collection() == snapshot.info->name;
+  return AddFingerprints(snapshot, own_rows ? draft.origin.revision() : snapshot.revision,
+                         draft.origin, task);
+}
+
 }  // namespace
 
 absl::StatusOr<Fitter> FitterOn(const FitRows& rows, Scaling scaling, Task& task) {
@@ -125,6 +134,8 @@ absl::StatusOr<Draft> FitDraft(const FitRows& rows, const Spec& spec, const eval
   report.set_shrinkage(fitted.spec.regularisation.shrinkage.value_or(0));
   report.set_condition_number(fitted.condition_number);
   report.set_rank(fitted.spectrum->rank);
+  draft.origin = SampleOrigin(rows.source, rows.seed);
+  draft.origin.set_revision(rows.source.revision);
   return draft;
 }
 
@@ -140,6 +151,7 @@ absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job,
   std::optional<v1::VersionThreshold> threshold = ThresholdFor(*preview, draft, task);
 
   task.Begin("publishing");
+  ABSL_RETURN_IF_ERROR(CompleteOrigin(*snapshot, draft, task));
   const auto publish = [&](const Snapshot& now, Batch& batch) -> absl::Status {
     ABSL_RETURN_IF_ERROR(task.Check());
     ABSL_RETURN_IF_ERROR(CheckRoomForVersion(now));
@@ -158,7 +170,8 @@ absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job,
     writer.PutCounters(counters);
     writer.PutTransform(staged.version, *draft.transform);
     writer.PutVersion(about, *staged.by_shard.front().recipe().plan);
-    writer.PutJob(ended);
+    writer.PutOrigin(staged.version, draft.origin);
+    if (job.id() != 0) writer.PutJob(ended);
     if (threshold && now.catalogue->JudgesAs(*snapshot->catalogue)) {
       threshold->set_version(staged.version);
       writer.PutThreshold(WithThreshold(now.catalogue->threshold, *threshold));

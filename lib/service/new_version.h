@@ -19,6 +19,8 @@ namespace isotrope {
 struct Draft {
   std::shared_ptr<const Transform> transform;
   v1::Version about;  // The spec, the index options and what the fit reported.
+  // A sample of the rows that it was fitted on, if it was. Its revision is their collection's.
+  stored::Origin origin;
 };
 
 // Which records to fit on.
@@ -36,7 +38,8 @@ absl::StatusOr<Draft> FitDraft(const FitRows& rows, const Spec& spec, const eval
                                Task& task, Fitter* fitter = nullptr);
 
 // Indexes and measures the draft, and commits it as the next version together with the job's
-// success and whatever `also` adds. `started` is when the job began. No label moves.
+// success and whatever `also` adds. `started` is when the job began. A job without an id is not
+// recorded. No label moves.
 absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job, absl::Time started,
                         Task& task, std::optional<Collection::Decision> also = {});
 

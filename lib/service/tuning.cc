@@ -7,6 +7,7 @@
 #include "lib/base/errors.h"
 #include "lib/eval/candidates.h"
 #include "lib/eval/comparison.h"
+#include "lib/eval/exploration.h"
 #include "lib/eval/significance.h"
 #include "lib/eval/sweep.h"
 #include "lib/service/study.h"
@@ -24,12 +25,14 @@ absl::Status CheckEnoughToSplit(const Study& study) {
   return absl::OkStatus();
 }
 
+bool HasSeparateQueries(const Study& study) { return !study.set->labels().queries().empty(); }
+
 absl::StatusOr<std::vector<Spec>> BuiltInSpecs(const Study& study, bool smaller, Fitter& fitter) {
   ABSL_ASSIGN_OR_RETURN(const auto spectrum, fitter.PrincipalAxes());
-  const bool separate_queries = !study.set->labels().queries().empty();
   std::vector<Spec> specs;
-  for (const std::string& text : smaller ? eval::SmallerCandidates(*spectrum)
-                                         : eval::UsualCandidates(*spectrum, separate_queries)) {
+  for (const std::string& text :
+       smaller ? eval::SmallerCandidates(*spectrum)
+               : eval::UsualCandidates(*spectrum, HasSeparateQueries(study))) {
     ABSL_ASSIGN_OR_RETURN(specs.emplace_back(), Spec::Parse(text, spectrum->dimension()));
   }
   return specs;
@@ -40,6 +43,7 @@ void ListCandidates(const eval::Sweep& sweep, v1::Tuning& tuning) {
     if (entrant.status.ok() && std::isinf(entrant.score)) continue;  // A smaller one sufficed.
     v1::Candidate& candidate = *tuning.add_candidates();
     candidate.set_spec(entrant.spec.ToString());
+    candidate.set_trial(&entrant - sweep.entrants().data());
     candidate.set_error(entrant.status.message());
     if (!entrant.status.ok()) continue;
     candidate.set_output_dimension(entrant.output_dimension());
@@ -113,9 +117,17 @@ absl::StatusOr<Tuned> TuneTransform(const Study& study, std::vector<Spec> specs,
     ABSL_ASSIGN_OR_RETURN(specs, BuiltInSpecs(study, smaller, fitter));
   }
   std::erase_if(specs, [](const Spec& spec) { return spec.kind == TransformKind::kRaw; });
+  const size_t budget = options.has_budget() ? options.budget() : specs.size();
+  const bool explore = budget < specs.size() || options.strategy() != v1::TUNE_STRATEGY_UNSPECIFIED;
+  if (explore) specs.clear();
 
   ABSL_ASSIGN_OR_RETURN(eval::Sweep sweep,
                         eval::Sweep::Prepare(testbed, study.measure, specs, fitter, task));
+  if (explore) {
+    const eval::Exploration search{budget, options.strategy(), options.seed(),
+                                   HasSeparateQueries(study)};
+    ABSL_RETURN_IF_ERROR(eval::Explore(search, testbed, fitter, sweep, task));
+  }
   if (options.exhaustive()) {
     ABSL_RETURN_IF_ERROR(sweep.ScoreAll(task));
   }

@@ -36,6 +36,7 @@ bool HasFarOutgrown(const Snapshot& snapshot, const Version& version) {
 }  // namespace
 
 void Upkeep::Request(const std::shared_ptr<Collection>& collection) {
+  drift_.Follow(collection);
   absl::MutexLock lock(mu_);
   if (!waiting_.insert(collection->info().id).second) return;
   ++unfinished_;

@@ -9,6 +9,7 @@
 #include "absl/synchronization/mutex.h"
 #include "lib/base/pool.h"
 #include "lib/service/collection.h"
+#include "lib/service/drift_watch.h"
 
 namespace isotrope {
 
@@ -18,6 +19,7 @@ namespace isotrope {
 class Upkeep {
  public:
   explicit Upkeep(Pool& pool) : pool_(pool) {}
+  ~Upkeep() { Stop(); }  // The watch's refits call Request().
 
   // Looks at the collection soon. Cheap enough to call after every write.
   void Request(const std::shared_ptr<Collection>& collection);
@@ -25,7 +27,12 @@ class Upkeep {
   // Returns once nothing is left to do: for a caller that wants a settled collection.
   void Drain();
   // Abandons what is under way, and does nothing more.
-  void Stop() { stopping_ = true; }
+  void Stop() {
+    stopping_ = true;
+    drift_.Stop();
+  }
+
+  DriftWatch& drift() { return drift_; }
 
  private:
   absl::Status Tend(Collection& collection);
@@ -35,6 +42,7 @@ class Upkeep {
   absl::Mutex mu_;
   std::set<CollectionId> waiting_ ABSL_GUARDED_BY(mu_);
   size_t unfinished_ ABSL_GUARDED_BY(mu_) = 0;
+  DriftWatch drift_{pool_};
   Pool thread_{1};  // Last, so that it is joined first.
 };
 

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/commands/arguments.h"
@@ -106,6 +107,7 @@ struct Evaluate {
 struct Tune {
   v1::TuneRequest request;
   StudyOptions study;
+  std::string strategy;
   bool promote = false;
 
   explicit Tune(CLI::App& app) : study(app, *request.mutable_study()) {
@@ -116,6 +118,14 @@ struct Tune {
     AddField(app, "--max-loss", request, &v1::TuneRequest::set_max_loss,
              "Find the fewest dimensions that lose no more than this against raw")
         ->type_name("LOSS");
+    AddField(app, "--budget", request, &v1::TuneRequest::set_budget,
+             "Try at most N candidates, searching the continuous options")
+        ->type_name("N");
+    app.add_option("--strategy", strategy,
+                   "How to spend it: gaussian_process (the default) or random")
+        ->type_name("NAME");
+    AddField(app, "--seed", request, &v1::TuneRequest::set_seed, "Start that search elsewhere")
+        ->type_name("S");
     app.add_flag_callback(
         "--exhaustive", [this] { request.set_exhaustive(true); },
         "Score every candidate exactly, even one that cannot win");
@@ -125,7 +135,13 @@ struct Tune {
         ->excludes(dry_run);
   }
 
-  absl::Status Run(Session& session) const {
+  absl::Status Run(Session& session) {
+    v1::TuneStrategy named = v1::TUNE_STRATEGY_UNSPECIFIED;
+    if (!strategy.empty() &&
+        !v1::TuneStrategy_Parse("TUNE_STRATEGY_" + absl::AsciiStrToUpper(strategy), &named)) {
+      return absl::InvalidArgumentError("--strategy is gaussian_process or random");
+    }
+    request.set_strategy(named);
     ABSL_ASSIGN_OR_RETURN(const v1::Job job, RunStudy(session, study, request));
     ABSL_ASSIGN_OR_RETURN(const auto report, ReportOf(session.client, request.collection(), job));
     ABSL_RETURN_IF_ERROR(PrintReport(session, report, job.version()));
@@ -147,7 +163,7 @@ void AddEvaluationCommands(CommandLine& commands) {
   commands.Add<Tune>(
       "tune", "Find the best transform for labelled queries, or keep raw",
       {"docs --label-field topic", "docs --queries q.jsonl --qrels qrels.tsv --promote",
-       "docs --max-loss 0.01"});
+       "docs --max-loss 0.01", "docs --budget 12"});
 }
 
 }  // namespace isotrope::cli
