@@ -1,4 +1,5 @@
 find_package(httplib CONFIG REQUIRED COMPONENTS OpenSSL)
+find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 
 add_subdirectory(console)
@@ -24,7 +25,8 @@ target_compile_definitions(
 target_link_libraries(
   isotrope_server
   PUBLIC isotrope_api gRPC::grpc++ gRPC::grpc++_reflection
-  PRIVATE isotrope_console httplib::httplib prometheus-cpp::core)
+  PRIVATE isotrope_console absl::cleanup absl::random_random CLI11::CLI11 httplib::httplib
+          OpenSSL::SSL prometheus-cpp::core)
 
 add_executable(isotrope-server main.cc)
-target_link_libraries(isotrope-server PRIVATE isotrope_server CLI11::CLI11 absl::log_initialize)
+target_link_libraries(isotrope-server PRIVATE isotrope_server absl::log_initialize)

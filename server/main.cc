@@ -1,73 +1,93 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <future>
 #include <iostream>
 #include <thread>
 
-#include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
+#include "server/keys.h"
+#include "server/log.h"
 #include "server/server.h"
+#include "server/settings.h"
 
+namespace isotrope {
 namespace {
 
-constexpr std::chrono::seconds kLongestStop{8};
+constexpr std::chrono::seconds kLongestStop{3};  // After the drain.
 
-int Fail(std::string_view cause) {
-  std::cerr << "isotrope-server: " << cause << '\n';
+int Fail(const absl::Status& status) {
+  std::cerr << "isotrope-server: " << status.message() << '\n';
   return 1;
 }
 
-}  // namespace
+// Blocked before any thread starts, so that every thread leaves them to Stops().
+sigset_t BlockSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
 
-int main(int argc, char** argv) {
-  isotrope::ServerOptions options;
-  CLI::App app("Serves Isotrope's gRPC API. Stop it with Ctrl-C or SIGTERM.", "isotrope-server");
-  app.option_defaults()->always_capture_default();
-  app.set_version_flag("--version", ISOTROPE_VERSION);
-  app.add_option("--data", options.data, "Where collections are stored; created if missing")
-      ->type_name("DIR");
-  app.add_option("--listen", options.listen, "The gRPC address; port 0 takes any free one")
-      ->type_name("HOST:PORT");
-  app.add_option("--http", options.http, "Also serve HTTP/JSON, the console and metrics here")
-      ->type_name("HOST:PORT");
-  app.add_option("--http-names", options.http_names, "More host names that HTTP clients may use")
-      ->delimiter(',');
-  app.add_option("--threads", options.threads, "Computing threads; 0 is one for each core")
-      ->check(CLI::Range(0, 1024));
-  app.add_option("--shards", options.shards, "Shards for each collection, all in this process")
-      ->check(CLI::Range(1, 64));
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ParseError& error) {
-    return Fail(error.what());
-  }
+// Waits up to `timeout` for a signal, and says whether one asks for a stop.
+bool Stops(const sigset_t& signals, timespec timeout) {
+  const int received = sigtimedwait(&signals, nullptr, &timeout);
+  return received == SIGINT || received == SIGTERM;
+}
 
-  // Blocked before any thread starts, so that every thread leaves them to sigwait().
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
-
-  // While starting, a failure is told once, below, and not by gRPC's log as well.
+int Serve(const Settings& settings) {
+  const sigset_t signals = BlockSignals();
+  // A failure to start is told once, as a plain line, and not by gRPC's log as well.
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
-  const auto server = isotrope::Server::Start(options);
-  if (!server.ok()) return Fail(server.status().message());
-  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kWarning);
-  std::cout << "listening on " << (*server)->address() << '\n';
-  if (!options.http.empty()) std::cout << "http on " << (*server)->http_address() << '\n';
+
+  // Loading can take minutes. Neither it nor the store needs a clean exit.
+  auto starting = std::async(std::launch::async, Server::Start, settings.server);
+  while (starting.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (Stops(signals, {})) std::_Exit(0);
+  }
+  const auto started = starting.get();
+  if (!started.ok()) return Fail(started.status());
+  Server& server = **started;
+
+  StartLogging(settings.log_level);
+  LogLine(LogLevel::kInfo, "started")
+      .Text("version", ISOTROPE_VERSION)
+      .Text("grpc", server.address())
+      .Text("http", server.http_address());
+  std::cout << "listening on " << server.address() << '\n';
+  if (!server.http_address().empty()) std::cout << "http on " << server.http_address() << '\n';
   std::cout << std::flush;
 
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  // An eigendecomposition cannot be interrupted, and the store does not need a clean exit.
-  std::thread([] {
-    std::this_thread::sleep_for(kLongestStop);
+  while (!Stops(signals, {.tv_sec = 1})) server.ReloadKeys();
+  LogLine(LogLevel::kInfo, "stopping").Text("grpc", server.address());
+  // An eigendecomposition cannot be interrupted.
+  std::thread([drain = std::chrono::duration<double>(settings.server.drain_seconds)] {
+    std::this_thread::sleep_for(drain + kLongestStop);
     std::_Exit(0);
   }).detach();
   return 0;
+}
+
+int PrintNewKey(const Settings& settings) {
+  const auto& [name, role, collections] = *settings.new_key;
+  const absl::StatusOr<std::string> secret = AddKey(settings.server.keys, name, role, collections);
+  if (!secret.ok()) return Fail(secret.status());
+  std::cout << *secret << '\n';
+  return 0;
+}
+
+}  // namespace
+}  // namespace isotrope
+
+int main(int argc, char** argv) {
+  const auto settings = isotrope::Settings::Read(argc, argv);
+  if (!settings.ok()) return isotrope::Fail(settings.status());
+  if (settings->help) {
+    std::cout << *settings->help;
+    return 0;
+  }
+  return settings->new_key ? isotrope::PrintNewKey(*settings) : isotrope::Serve(*settings);
 }

@@ -2,78 +2,139 @@
 
 #include <malloc.h>
 
-#include <chrono>
+#include <algorithm>
+#include <optional>
+#include <thread>
 #include <utility>
 
-#include "absl/strings/numbers.h"
+#include "absl/time/clock.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "lib/base/errors.h"
 #include "lib/service/engine.h"
 #include "lib/service/limits.h"
+#include "lib/store/backup.h"
 #include "lib/store/sqlite_store.h"
 #include "server/address.h"
 #include "server/http/gateway.h"
+#include "server/log.h"
+#include "server/reflection_guard.h"
 #include "server/services.h"
 
 namespace isotrope {
 namespace {
 
-constexpr std::chrono::seconds kDrainTime{5};
+// For reflection, which takes a thread for each stream.
+constexpr int kGrpcThreads = 32;
+
+absl::StatusOr<Address> SafeAddress(std::string_view flag, std::string_view text,
+                                    const ServerOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(Address address, Address::Parse(flag, text));
+  const bool guarded = !options.keys.empty() && options.tls.enabled();
+  if (address.IsLoopback() || guarded || options.insecure) return address;
+  return Unmet(flag, " ", text, " is open to other machines, which needs both --keys and ",
+               "--tls-cert; if something else guards the port, say so by --insecure");
+}
 
 }  // namespace
 
+// In the order of their start. Each may use those before it.
 struct Server::Parts {
-  Metrics metrics;
+  absl::Status ListenForGrpc(Address wanted, std::shared_ptr<grpc::ServerCredentials> credentials);
+
+  const ServerOptions options;
+  Keyring keys{options.keys};
   std::unique_ptr<Engine> engine;
-  Dispatcher dispatcher{metrics};
+  Dispatcher dispatcher{keys, absl::Milliseconds(options.slow_query_ms)};
+  std::unique_ptr<Gateway> gateway;
   std::vector<std::unique_ptr<grpc::Service>> services = MakeServices(dispatcher);
   std::unique_ptr<grpc::Server> grpc;
-  std::unique_ptr<Gateway> gateway;
   std::string address;
   std::string http_address;
 };
 
+absl::Status Server::Parts::ListenForGrpc(Address wanted,
+                                          std::shared_ptr<grpc::ServerCredentials> credentials) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  builder.AddListeningPort(options.listen, std::move(credentials), &wanted.port);
+  // By default a second server could share the port, and would get half of the clients.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
+  // gRPC takes in a whole request before the dispatcher sees it, so it needs a bound of its own.
+  // Past it, gRPC turns everybody away for some seconds, so it is all the room above the budget.
+  builder.SetResourceQuota(
+      grpc::ResourceQuota()
+          .Resize(std::max(engine->memory().limit() / 4, 2 * limits::kRequestBytes))
+          .SetMaxThreads(kGrpcThreads));
+  for (const auto& service : services) builder.RegisterService(service.get());
+  if (keys.required()) {
+    std::vector<decltype(GuardReflection(keys))> interceptors;
+    interceptors.push_back(GuardReflection(keys));
+    builder.experimental().SetInterceptorCreators(std::move(interceptors));
+  }
+  grpc = builder.BuildAndStart();
+  if (grpc == nullptr) return CannotListen(options.listen);
+  address = wanted.ToString();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  // Every setting is checked before the data directory is touched.
+  ABSL_ASSIGN_OR_RETURN(const Address address, SafeAddress("--listen", options.listen, options));
+  std::optional<Address> http;
+  if (!options.http.empty()) {
+    ABSL_ASSIGN_OR_RETURN(http, SafeAddress("--http", options.http, options));
+  }
+  ABSL_ASSIGN_OR_RETURN(auto credentials, options.tls.GrpcCredentials());
+  auto parts = std::make_unique<Parts>(options);
+  ABSL_RETURN_IF_ERROR(parts->keys.Load().status());
+
+  if (http) {
+    ABSL_ASSIGN_OR_RETURN(parts->gateway, Gateway::Start({*http, options.http_names, options.tls},
+                                                         parts->dispatcher));
+    parts->http_address = parts->gateway->address().ToString();
+  }
+  // By default each batch's buffers go back to the kernel, and the next one faults them in again.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  if (!options.restore.empty()) ABSL_RETURN_IF_ERROR(RestoreBackup(options.restore, options.data));
+  ABSL_ASSIGN_OR_RETURN(auto store, OpenSqliteStore(options.data));
+  ABSL_ASSIGN_OR_RETURN(parts->engine,
+                        Engine::Open(std::move(store), {.threads = options.threads,
+                                                        .shards = options.shards,
+                                                        .cache = Cache(options.data / "cache"),
+                                                        .memory = options.memory}));
+  parts->dispatcher.Open(*parts->engine, options.queue);
+  ABSL_RETURN_IF_ERROR(parts->ListenForGrpc(address, std::move(credentials)));
+  return std::unique_ptr<Server>(new Server(std::move(parts)));
+}
+
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
-Server::~Server() { parts_->grpc->Shutdown(std::chrono::system_clock::now() + kDrainTime); }
+Server::~Server() {
+  const absl::Time deadline = absl::Now() + absl::Seconds(parts_->options.drain_seconds);
+  parts_->grpc->GetHealthCheckService()->Shutdown();
+  const std::jthread draining([&] { parts_->dispatcher.Drain(deadline); });
+  // A moment longer, so that abandoned calls can say why they ended.
+  parts_->grpc->Shutdown(absl::ToChronoTime(deadline + absl::Milliseconds(500)));
+}
 
 const std::string& Server::address() const { return parts_->address; }
 const std::string& Server::http_address() const { return parts_->http_address; }
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(Address address, Address::Parse("--listen", options.listen));
-  // By default each batch's buffers go back to the kernel, and the next one faults them in again.
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  ABSL_ASSIGN_OR_RETURN(auto store, OpenSqliteStore(options.data));
-  auto parts = std::make_unique<Parts>();
-  if (!options.http.empty()) {
-    ABSL_ASSIGN_OR_RETURN(const Address http, Address::Parse("--http", options.http));
-    ABSL_ASSIGN_OR_RETURN(parts->gateway, Gateway::Start({http, options.http_names},
-                                                         parts->dispatcher, parts->metrics));
-    parts->http_address = parts->gateway->address().ToString();
+void Server::ReloadKeys() {
+  const absl::StatusOr<bool> changed = parts_->keys.Load();
+  if (!changed.ok()) {
+    LogLine(LogLevel::kError, "keys_kept").Text("message", changed.status().message());
+  } else if (*changed) {
+    LogLine(LogLevel::kInfo, "keys_reloaded").Text("file", parts_->options.keys.string());
   }
-  ABSL_ASSIGN_OR_RETURN(parts->engine,
-                        Engine::Open(std::move(store), {options.threads, options.shards,
-                                                        Cache(options.data / "cache")}));
-  parts->dispatcher.Open(*parts->engine);
-
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &address.port);
-  // By default a second server could share the port, and would get half of the clients.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
-  for (const auto& service : parts->services) builder.RegisterService(service.get());
-  parts->grpc = builder.BuildAndStart();
-  if (parts->grpc == nullptr) return CannotListen(options.listen);
-  parts->address = address.ToString();
-  return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
 
 }  // namespace isotrope

@@ -1,34 +1,28 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/options.h"
 
 namespace isotrope {
 
-struct ServerOptions {
-  std::filesystem::path data = "isotrope-data";
-  std::string listen = "127.0.0.1:50051";  // Port 0 takes any free one.
-  std::string http;                        // Empty: no HTTP.
-  std::vector<std::string> http_names;
-  size_t threads = 0;  // These two are as in EngineOptions.
-  size_t shards = 1;
-};
-
-// The engine behind a gRPC port, with health and reflection.
+// The engine behind a gRPC port, with health and reflection, and an HTTP port if one is asked for.
 class Server {
  public:
-  // Returns once every collection can serve.
+  // Returns once every collection can serve. The HTTP port answers health checks before that.
   static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
-  // Gives the calls under way a few seconds to end.
+  // Refuses new calls, and gives those under way `drain_seconds` to end.
   ~Server();
 
   // HOST:PORT, with the port that was taken.
   const std::string& address() const;
+  // Empty without an HTTP port.
   const std::string& http_address() const;
+
+  // Takes up any change of the keys file, and logs it.
+  void ReloadKeys();
 
  private:
   struct Parts;

@@ -8,7 +8,9 @@
 #include "grpcpp/impl/proto_utils.h"
 #include "grpcpp/impl/server_callback_handlers.h"
 #include "lib/base/errors.h"
+#include "server/memory_needs.h"
 #include "server/methods.h"
+#include "server/reflection_guard.h"
 
 namespace isotrope {
 namespace {
@@ -16,46 +18,69 @@ namespace {
 using google::protobuf::Message;
 using Codec = grpc::SerializationTraits<Message>;
 
-// gRPC's own threads only pass bytes: they are parsed and written on the lane's thread.
-Exchange ExchangeOf(grpc::CallbackServerContext& context, const grpc::ByteBuffer& in,
-                    grpc::ByteBuffer& out, absl::AnyInvocable<void(grpc::Status)> finish) {
-  return {
-      .transport = "grpc",
-      .abandoned = [&context] { return context.IsCancelled(); },
-      .read =
-          [&in](Message& request) {
-            grpc::ByteBuffer bytes = in;
-            if (Codec::Deserialize(&bytes, &request).ok()) return absl::OkStatus();
-            return Invalid("the request is not a valid ", request.GetTypeName(),
-                           "; is all of its text UTF-8?");
-          },
-      .write =
-          [&out](const Message& response) {
-            bool owned = false;
-            const grpc::Status written = Codec::Serialize(response, &out, &owned);
-            return written.ok() ? absl::OkStatus() : absl::InternalError(written.error_message());
-          },
-      .finish =
-          [finish = std::move(finish)](const absl::Status& status) mutable {
-            finish({static_cast<grpc::StatusCode>(status.code()), std::string(status.message())});
-          }};
+// Gives the call its id, which goes back with its status.
+std::string Identify(grpc::CallbackServerContext& context) {
+  std::string id = RequestId(MetadataOf(context, "x-request-id"));
+  context.AddTrailingMetadata("x-request-id", id);
+  return id;
 }
 
-// Reads a batch, commits it, acknowledges it, and only then reads the next.
+grpc::Status ToGrpc(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
+absl::Status Parse(grpc::ByteBuffer bytes, Reservation& memory, Message& request) {
+  {
+    grpc::ProtoBufferReader reader(&bytes);
+    google::protobuf::io::CodedInputStream wire(&reader);
+    ABSL_RETURN_IF_ERROR(memory.Add(BytesToParse(wire, *request.GetDescriptor()), "this request"));
+  }
+  if (Codec::Deserialize(&bytes, &request).ok()) return absl::OkStatus();
+  return Invalid("the request is not a valid ", request.GetTypeName(),
+                 "; is all of its text UTF-8?");
+}
+
+absl::Status Write(const Message& response, grpc::ByteBuffer& bytes) {
+  bool owned = false;
+  const grpc::Status written = Codec::Serialize(response, &bytes, &owned);
+  return written.ok() ? absl::OkStatus() : absl::InternalError(written.error_message());
+}
+
+// gRPC's own threads only pass bytes: they are parsed and written on the lane's thread.
+Exchange ExchangeOf(grpc::CallbackServerContext& context, std::string request_id,
+                    const grpc::ByteBuffer& in, grpc::ByteBuffer& out,
+                    absl::AnyInvocable<void(const absl::Status&)> finish) {
+  return {
+      .transport = "grpc",
+      .authorization = std::string(MetadataOf(context, "authorization")),
+      .request_id = std::move(request_id),
+      .deadline = absl::FromChrono(context.deadline()),
+      .abandoned = [&context] { return context.IsCancelled(); },
+      .receive = [&in](Reservation& memory) { return memory.Add(in.Length(), "this request"); },
+      .parse = [&in](Reservation& memory, Message& request) { return Parse(in, memory, request); },
+      .write = [&out](const Message& response) { return Write(response, out); },
+      .finish = std::move(finish)};
+}
+
+// Reads a batch, commits it, acknowledges it, and only then reads the next. Each batch is a call to
+// the dispatcher, so a key that is revoked stops its streams too.
 class UpsertStream final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
  public:
   UpsertStream(Dispatcher& dispatcher, grpc::CallbackServerContext& context)
-      : dispatcher_(dispatcher), context_(context) {
-    StartRead(&in_);
+      : dispatcher_(dispatcher), context_(context), request_id_(Identify(context)) {
+    // Without a key, it may not even stay open.
+    const auto key = dispatcher.keys().Authenticate(MetadataOf(context, "authorization"));
+    key.ok() ? StartRead(&in_) : Finish(ToGrpc(key.status()));
   }
 
   void OnReadDone(bool ok) override {
     if (!ok) return Finish(grpc::Status::OK);
     out_.Clear();
-    dispatcher_.Run(StreamUpsertMethod(),
-                    ExchangeOf(context_, in_, out_, [this](grpc::Status status) {
-                      status.ok() ? StartWrite(&out_) : Finish(std::move(status));
-                    }));
+    dispatcher_.Run(
+        StreamUpsertMethod(),
+        ExchangeOf(context_, request_id_, in_, out_, [this](const absl::Status& status) {
+          status.ok() ? StartWrite(&out_) : Finish(ToGrpc(status));
+        }));
   }
   void OnWriteDone(bool ok) override {
     in_.Clear();
@@ -66,6 +91,7 @@ class UpsertStream final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc
  private:
   Dispatcher& dispatcher_;
   grpc::CallbackServerContext& context_;
+  const std::string request_id_;
   grpc::ByteBuffer in_;
   grpc::ByteBuffer out_;
 };
@@ -90,9 +116,10 @@ class DescribedService final : public grpc::Service {
     const auto start = [&](grpc::CallbackServerContext* context, const grpc::ByteBuffer* in,
                            grpc::ByteBuffer* out) {
       grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-      dispatcher.Run(method, ExchangeOf(*context, *in, *out, [reactor](grpc::Status status) {
-                       reactor->Finish(std::move(status));
-                     }));
+      const auto finish = [reactor](const absl::Status& status) {
+        reactor->Finish(ToGrpc(status));
+      };
+      dispatcher.Run(method, ExchangeOf(*context, Identify(*context), *in, *out, finish));
       return reactor;
     };
     Add(method, grpc::internal::RpcMethod::NORMAL_RPC,

@@ -71,6 +71,20 @@ void CommandLine::AddSharedOptions(CLI::App& app) {
       ->check(CLI::Range(0.001, 1e6).description(""))
       ->type_name("SECONDS")
       ->group(group);
+
+  // Only the program's own help lists these. The API key has no flag, which `ps` would show.
+  const std::string security = &app == &app_ ? "SECURITY (a key goes in $ISOTROPE_API_KEY)" : "";
+  const auto add_file = [&](const char* flag, std::string& path, const char* meaning) {
+    app.add_option(flag, path, meaning)->type_name("FILE")->group(security);
+  };
+  app.add_flag("--tls", client_options_.tls, "Use TLS with the system's roots; $ISOTROPE_TLS=1")
+      ->group(security);
+  add_file("--ca-file", client_options_.ca_file, "Use TLS with these roots; $ISOTROPE_CA_FILE");
+  add_file("--cert-file", client_options_.cert_file, "For mutual TLS; $ISOTROPE_CERT_FILE");
+  add_file("--key-file", client_options_.key_file, "That certificate's key; $ISOTROPE_KEY_FILE");
+  app.add_flag("--allow-plaintext-key", client_options_.allow_plaintext_key,
+               "Send the API key beyond loopback without TLS")
+      ->group(security);
 }
 
 CLI::App& CommandLine::AddSubcommand(const std::string& name, const std::string& summary,

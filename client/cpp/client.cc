@@ -59,6 +59,7 @@ absl::Status CallOnce(const Connection& connection, const MethodDescriptor& meth
   const std::string path = absl::StrCat("/", method.service()->full_name(), "/", method.name());
   grpc::ClientContext context;
   context.set_deadline(connection.Deadline());
+  connection.Authorize(context);
   grpc::Status status;
   absl::Notification done;
   grpc::TemplatedGenericStub<Message, Message> stub(connection.channel());
@@ -73,6 +74,7 @@ absl::Status CallOnce(const Connection& connection, const MethodDescriptor& meth
 }  // namespace
 
 absl::Status Client::Invoke(Message& request, Message& response) {
+  ABSL_RETURN_IF_ERROR(connection_.status());
   const MethodDescriptor& method = MethodTaking(request);
   const std::string collection = CollectionOf(request);
   RaiseMinRevision(request, revisions_.Newest(collection));

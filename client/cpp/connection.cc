@@ -1,13 +1,17 @@
 #include "client/cpp/connection.h"
 
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
 #include "absl/random/random.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/cpp/credentials.h"
 #include "grpcpp/channel.h"
+#include "grpcpp/client_context.h"
 #include "grpcpp/create_channel.h"
 
 namespace isotrope {
@@ -16,12 +20,8 @@ namespace {
 constexpr absl::Duration kFirstPause = absl::Milliseconds(50);
 constexpr absl::Duration kLongestPause = absl::Seconds(2);
 
-bool IsLoopback(std::string_view address) {
-  const std::string_view host = address.substr(0, address.rfind(':'));
-  return host.starts_with("127.") || host == "localhost" || host == "[::1]";
-}
-
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
+absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const ClientOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
   grpc::ChannelArguments arguments;
   // Some replies cannot be split, such as an exported matrix.
   arguments.SetMaxReceiveMessageSize(-1);
@@ -30,14 +30,20 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
   // Despite its name, this is the time allowed for connecting.
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 2000);
-  if (IsLoopback(address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  if (IsLoopback(options.server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel(options.server, credentials, arguments);
 }
 
 }  // namespace
 
-Connection::Connection(ClientOptions options)
-    : options_(std::move(options)), channel_(OpenChannel(options_.server)) {}
+Connection::Connection(ClientOptions options) : options_(std::move(options)) {
+  absl::StripAsciiWhitespace(&options_.api_key);  // It is often read from a file.
+  channel_ = OpenChannel(options_);
+}
+
+void Connection::Authorize(grpc::ClientContext& context) const {
+  if (!options_.api_key.empty()) context.AddMetadata("authorization", "Bearer " + options_.api_key);
+}
 
 std::chrono::system_clock::time_point Connection::Deadline() const {
   return absl::ToChronoTime(absl::Now() + options_.timeout);
@@ -51,8 +57,15 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
                                                     absl::FormatDuration(options_.timeout)));
   }
   if (code == absl::StatusCode::kUnavailable) {
+    // That is all that a server says when it wants TLS, or a certificate.
+    const bool hung_up = absl::StrContains(status.error_message(), "failed to connect") &&
+                         !absl::StrContains(status.error_message(), "refused");
+    const char* hint = options_.UsesTls()
+                           ? "; check the certificates of both sides"
+                           : "; if it serves TLS, set ISOTROPE_CA_FILE or ISOTROPE_TLS=1";
     return absl::UnavailableError(absl::StrCat("the server at ", options_.server,
-                                               " is unavailable: ", status.error_message()));
+                                               " is unavailable: ", status.error_message(),
+                                               hung_up ? hint : ""));
   }
   // The server always gives a cause, but gRPC gives none when it cannot parse a request.
   if (!status.ok() && status.error_message().empty()) {

@@ -4,11 +4,12 @@
 #include <memory>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "client/cpp/options.h"
 
 namespace grpc {
 class Channel;
+class ClientContext;
 class Status;
 }  // namespace grpc
 
@@ -19,7 +20,12 @@ class Connection {
  public:
   explicit Connection(ClientOptions options);
 
-  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  // Why the options cannot be used, if so. Then there is no channel.
+  const absl::Status& status() const { return channel_.status(); }
+  const std::shared_ptr<grpc::Channel>& channel() const { return *channel_; }
+
+  // Gives a call the API key.
+  void Authorize(grpc::ClientContext& context) const;
 
   // The deadline of a request that starts now.
   std::chrono::system_clock::time_point Deadline() const;
@@ -32,7 +38,7 @@ class Connection {
 
  private:
   ClientOptions options_;
-  std::shared_ptr<grpc::Channel> channel_;
+  absl::StatusOr<std::shared_ptr<grpc::Channel>> channel_;
 };
 
 }  // namespace isotrope

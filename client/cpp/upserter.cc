@@ -19,9 +19,10 @@ constexpr size_t kBatchesInFlight = 3;
 // One StreamUpsert call. It may run for hours, so the deadline applies to each step.
 class Upserter::Stream {
  public:
-  explicit Stream(const Connection& connection)
-      : connection_(connection),
-        call_(v1::RecordService::NewStub(connection.channel())->StreamUpsert(context_.get())) {}
+  explicit Stream(const Connection& connection) : connection_(connection) {
+    connection.Authorize(*context_);
+    call_ = v1::RecordService::NewStub(connection.channel())->StreamUpsert(context_.get());
+  }
   ~Stream() { context_->TryCancel(); }
 
   bool Write(const v1::StreamUpsertRequest& request) {
@@ -92,6 +93,7 @@ void Upserter::CloseBatch() {
 
 absl::Status Upserter::Pump(size_t in_flight) {
   if (unacknowledged_.empty()) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(client_.connection_.status());
   return client_.connection_.Retry([&] { return PumpOnce(in_flight); });
 }
 

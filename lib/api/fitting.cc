@@ -40,7 +40,7 @@ absl::StatusOr<v1::Job> StartJob(Call call, const std::shared_ptr<Collection>& c
     *draft.about.mutable_index() = index;
     return AddVersion(target, std::move(draft), job, started, task);
   };
-  return call.engine.jobs().Start(collection, std::move(description), std::move(body));
+  return call.engine.jobs().Start(collection, std::move(description), std::move(body), requested);
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include "lib/service/engine.h"
 
-#include <omp.h>
-
 #include <utility>
 
 #include "lib/base/errors.h"
+#include "lib/base/machine.h"
 #include "lib/service/indexing.h"
 #include "lib/service/limits.h"
 #include "lib/service/timestamps.h"
@@ -44,7 +43,8 @@ Engine::Engine(std::unique_ptr<Store> store, const EngineOptions& options)
     : shards_(options.shards),
       cache_(options.cache),
       store_(std::move(store)),
-      pool_(options.threads > 0 ? options.threads : omp_get_num_procs()) {}
+      memory_(options.memory),
+      pool_(options.threads > 0 ? options.threads : UsableCores()) {}
 
 Engine::~Engine() {
   jobs_.Stop();

@@ -15,6 +15,7 @@
 #include "lib/service/collection.h"
 #include "lib/service/jobs.h"
 #include "lib/service/ledger.h"
+#include "lib/service/memory_budget.h"
 #include "lib/service/upkeep.h"
 #include "lib/store/store.h"
 
@@ -27,6 +28,8 @@ struct EngineOptions {
   size_t shards = 1;
   // Where to keep what makes a restart quick.
   Cache cache;
+  // The limit of the MemoryBudget, in bytes.
+  size_t memory = 0;
 };
 
 // The collections of one store, and the threads that work on them. lib/api has what can be asked of
@@ -59,6 +62,7 @@ class Engine {
   Ledger& ledger() { return ledger_; }
   Store& store() { return *store_; }
   Pool& pool() { return pool_; }
+  MemoryBudget& memory() { return memory_; }
   Jobs& jobs() { return jobs_; }
   Upkeep& upkeep() { return upkeep_; }
 
@@ -75,12 +79,13 @@ class Engine {
   Aliases aliases_{*store_};
   Ledger ledger_{*store_};
   std::atomic<size_t> shadows_ = 0;
+  MemoryBudget memory_;
   Pool pool_;
   absl::Mutex naming_mu_;  // Held through a whole Create() or Drop().
   mutable absl::Mutex mu_;
   std::map<std::string, std::shared_ptr<Collection>, std::less<>> collections_ ABSL_GUARDED_BY(mu_);
   Upkeep upkeep_{pool_};
-  Jobs jobs_{pool_};
+  Jobs jobs_{pool_, memory_};
 };
 
 }  // namespace isotrope

@@ -5,6 +5,7 @@
 #include "absl/log/log.h"
 #include "absl/synchronization/notification.h"
 #include "lib/base/errors.h"
+#include "lib/service/footprint.h"
 #include "lib/service/limits.h"
 #include "lib/service/timestamps.h"
 
@@ -37,7 +38,20 @@ struct Jobs::Active {
 };
 
 absl::StatusOr<v1::Job> Jobs::Start(const std::shared_ptr<Collection>& collection,
-                                    std::string description, Body body) {
+                                    std::string description, Body body,
+                                    const v1::IndexOptions& index) {
+  // Tried now, to refuse at once, but held only while the job runs: those that wait take nothing.
+  const auto reserve = [this, collection, index](Reservation& memory) {
+    const SnapshotPtr now = collection->Current();
+    return memory.Add(
+        footprint::OfSpectrum(*now, pool_.size()) + footprint::OfIndex(*now, index, pool_.size()),
+        "this job");
+  };
+  {
+    Reservation trial(memory_, Need::kLasting);
+    ABSL_RETURN_IF_ERROR(reserve(trial));
+  }
+
   v1::Job job;
   job.set_description(std::move(description));
   job.set_state(v1::JOB_STATE_QUEUED);
@@ -62,10 +76,14 @@ absl::StatusOr<v1::Job> Jobs::Start(const std::shared_ptr<Collection>& collectio
   auto active = std::make_shared<Active>(job, *collection, *this);
   absl::MutexLock lock(mu_);
   active_[{collection->info().id, job.id()}] = active;
-  thread_.Post([this, collection, active, body = std::move(body)]() mutable {
+  thread_.Post([this, collection, active, reserve, body = std::move(body)]() mutable {
     if (active->claimed.exchange(true)) return;
     absl::Status outcome = active->task.Check();
-    if (outcome.ok()) outcome = body(*collection, active->job, active->task);
+    if (outcome.ok()) {
+      Reservation memory(memory_, Need::kLasting);
+      outcome = reserve(memory);
+      if (outcome.ok()) outcome = body(*collection, active->job, active->task);
+    }
     if (absl::IsCancelled(outcome) && !active->cancelled) outcome = Interrupted();
     const absl::Status recorded = Retire(*collection, *active, outcome);
     LOG_IF(ERROR, !recorded.ok() && !collection->dropped()) << "a job's end is lost: " << recorded;

@@ -12,8 +12,10 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "isotrope/v1/job_service.pb.h"
+#include "isotrope/v1/version_service.pb.h"
 #include "lib/base/pool.h"
 #include "lib/service/collection.h"
+#include "lib/service/memory_budget.h"
 
 namespace isotrope {
 
@@ -25,11 +27,13 @@ class Jobs {
   // crash leaves both or neither. If it fails, that is recorded for it.
   using Body = absl::AnyInvocable<absl::Status(Collection&, const v1::Job&, Task&)>;
 
-  explicit Jobs(Pool& pool) : pool_(pool) {}
+  Jobs(Pool& pool, MemoryBudget& memory) : pool_(pool), memory_(memory) {}
 
-  // ResourceExhausted: too many of the collection's jobs are unfinished.
+  // A job reserves the memory to fit a version with this `index`, which is the most that any takes.
+  // ResourceExhausted: that is not there, or too many of the collection's jobs are unfinished.
   absl::StatusOr<v1::Job> Start(const std::shared_ptr<Collection>& collection,
-                                std::string description, Body body);
+                                std::string description, Body body,
+                                const v1::IndexOptions& index = {});
 
   // A job of the catalogue, with its progress.
   v1::Job Describe(const Collection& collection, v1::Job job) const;
@@ -50,6 +54,7 @@ class Jobs {
   absl::Status Retire(Collection& collection, Active& active, const absl::Status& outcome);
 
   Pool& pool_;
+  MemoryBudget& memory_;
   std::atomic<bool> stopping_ = false;
   mutable absl::Mutex mu_;
   std::map<std::pair<CollectionId, uint64_t>, std::shared_ptr<Active>> active_ ABSL_GUARDED_BY(mu_);

@@ -1,5 +1,7 @@
 #include "server/http/gateway.h"
 
+#include <algorithm>
+#include <functional>
 #include <limits>
 #include <thread>
 #include <utility>
@@ -11,8 +13,11 @@
 #include "server/console_files.h"
 #include "server/http/connection_threads.h"
 #include "server/http/guards.h"
+#include "server/http/http_status.h"
 #include "server/http/json.h"
 #include "server/http/openapi.h"
+#include "server/memory_needs.h"
+#include "server/permissions.h"
 
 namespace isotrope {
 namespace {
@@ -30,44 +35,13 @@ constexpr const char* kContentPolicy =
     "img-src 'self' data: blob:; font-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'";
 
-// As google/rpc/code.proto maps them.
-int HttpStatusOf(absl::StatusCode code) {
-  using enum absl::StatusCode;
-  switch (code) {
-    case kInvalidArgument:
-    case kFailedPrecondition:
-    case kOutOfRange:
-      return 400;
-    case kUnauthenticated:
-      return 401;
-    case kPermissionDenied:
-      return 403;
-    case kNotFound:
-      return 404;
-    case kAlreadyExists:
-    case kAborted:
-      return 409;
-    case kResourceExhausted:
-      return 429;
-    case kCancelled:
-      return 499;
-    case kUnimplemented:
-      return 501;
-    case kUnavailable:
-      return 503;
-    case kDeadlineExceeded:
-      return 504;
-    default:
-      return 500;
-  }
-}
-
 // `http_status` is for where HTTP has a closer word than gRPC.
 void Fail(Response& response, const absl::Status& status, int http_status = 0) {
   std::string body =
       absl::StrCat(R"({"code":")", absl::StatusCodeToString(status.code()), R"(","message":)");
   AppendJsonString(status.message(), body);
   response.status = http_status != 0 ? http_status : HttpStatusOf(status.code());
+  if (response.status == 401) response.set_header("WWW-Authenticate", "Bearer");
   response.set_content(body + "}", kJson);
 }
 
@@ -86,16 +60,45 @@ Outcome Explain(const Request& request, Response& response) {
   return Outcome::Handled;
 }
 
+// Memory is reserved as the body comes, since a client need not say how long it is.
+absl::Status Receive(const Request& request, const httplib::ContentReader& content,
+                     Reservation& memory, std::string& body) {
+  const size_t declared = request.get_header_value_u64("Content-Length");
+  if (declared > limits::kRequestBytes) return TooLarge();
+  size_t room = 0;
+  absl::Status status;
+  const bool whole = content([&](const char* bytes, size_t size) {
+    if (body.size() + size > room) {
+      const size_t more = std::max({declared, size, room});
+      status = memory.Add(more, "this request");
+      if (!status.ok()) return false;
+      body.reserve((room += more) + kJsonPadding);
+    }
+    body.append(bytes, size);
+    return true;
+  });
+  if (!whole) status.Update(Invalid("the request's body is cut off, or badly encoded"));
+  if (body.empty()) body = "{}";
+  return status;
+}
+
+std::unique_ptr<httplib::Server> NewServer(const TlsFiles& tls) {
+  if (!tls.enabled()) return std::make_unique<httplib::Server>();
+  return std::make_unique<httplib::SSLServer>([&](httplib::tls::ctx_t context) {
+    return tls.Configure(static_cast<SSL_CTX*>(context)).ok();
+  });
+}
+
 class HttplibGateway final : public Gateway {
  public:
-  HttplibGateway(GatewayOptions options, Dispatcher& dispatcher, Metrics& metrics)
-      : options_(std::move(options)), dispatcher_(dispatcher), metrics_(metrics) {
+  HttplibGateway(GatewayOptions options, Dispatcher& dispatcher)
+      : options_(std::move(options)), dispatcher_(dispatcher), server_(NewServer(options_.tls)) {
     options_.names.push_back(options_.address.host);
-    server_.new_task_queue = [] { return new ConnectionThreads(kConnections); };
+    server_->new_task_queue = [] { return new ConnectionThreads(kConnections); };
     // By default a second server could share the port.
-    server_.set_socket_options(
+    server_->set_socket_options(
         [](int socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
-    server_.set_tcp_nodelay(true)
+    server_->set_tcp_nodelay(true)
         .set_keep_alive_max_count(std::numeric_limits<int>::max())
         .set_payload_max_length(limits::kRequestBytes)
         .set_default_headers({{"Content-Security-Policy", kContentPolicy},
@@ -107,17 +110,17 @@ class HttplibGateway final : public Gateway {
         .Post("/v1/:method", httplib::Server::HandlerWithContentReader(
                                  std::bind_front(&HttplibGateway::Call, this)));
   }
-  ~HttplibGateway() override { server_.stop(); }
+  ~HttplibGateway() override { server_->stop(); }
 
   absl::Status Listen() {
     auto& [host, port] = options_.address;
     const std::string wanted = options_.address.ToString();
-    if (port == 0 ? (port = server_.bind_to_any_port(host)) < 0
-                  : !server_.bind_to_port(host, port)) {
+    if (port == 0 ? (port = server_->bind_to_any_port(host)) < 0
+                  : !server_->bind_to_port(host, port)) {
       return CannotListen(wanted);
     }
-    listener_ = std::jthread([this] { server_.listen_after_bind(); });
-    server_.wait_until_ready();
+    listener_ = std::jthread([this] { server_->listen_after_bind(); });
+    server_->wait_until_ready();
     return absl::OkStatus();
   }
 
@@ -127,7 +130,9 @@ class HttplibGateway final : public Gateway {
   // Sees every request before its body is read, and answers all but the API's.
   Outcome Route(const Request& request, Response& response) {
     const std::string host = request.get_header_value("Host");
-    absl::Status status = CheckHost(host, options_.names);
+    // A page that rebinds its name has no key, and fails the certificate's check.
+    const bool any_host = dispatcher_.keys().required() || options_.tls.enabled();
+    absl::Status status = any_host ? absl::OkStatus() : CheckHost(host, options_.names);
     status.Update(CheckOrigin(request.get_header_value("Origin"), host));
     const bool api = request.path.starts_with("/v1/");
     if (!status.ok()) {
@@ -151,7 +156,10 @@ class HttplibGateway final : public Gateway {
     } else if (request.path == "/healthz" || request.path == "/readyz") {
       response.set_content("ok\n", "text/plain");
     } else if (request.path == "/metrics") {
-      response.set_content(metrics_.Scrape(), "text/plain; version=0.0.4; charset=utf-8");
+      const auto key = dispatcher_.keys().Authenticate(request.get_header_value("Authorization"));
+      const absl::Status allowed = key.ok() ? CheckUnlimited(**key, "/metrics") : key.status();
+      if (!allowed.ok()) return Fail(response, allowed);
+      response.set_content(dispatcher_.ScrapeMetrics(), "text/plain; version=0.0.4; charset=utf-8");
     } else if (request.path == "/openapi.json") {
       response.set_content(OpenApiDocument(), kJson);
     } else if (const auto file = FindConsoleFile(request.path)) {
@@ -169,43 +177,47 @@ class HttplibGateway final : public Gateway {
     }
     const absl::Status typed = CheckContentType(request.get_header_value("Content-Type"));
     if (!typed.ok()) return Fail(response, typed, 415);
+    const std::string id = RequestId(request.get_header_value("X-Request-Id"));
+    response.set_header("X-Request-Id", id);
+
     std::string in;
-    if (!content([&](const char* bytes, size_t size) { return in.append(bytes, size), true; })) {
-      return;
-    }
-    if (in.empty()) in = "{}";
     std::string out;
     absl::Status status;
     absl::Notification finished;
-    dispatcher_.Run(*method, {.transport = "http",
-                              .abandoned = request.is_connection_closed,
-                              .read = [&](auto& message) { return ReadJson(in, message); },
-                              .write =
-                                  [&](const auto& message) {
-                                    AppendJson(message, out);
-                                    return absl::OkStatus();
-                                  },
-                              .finish =
-                                  [&](const absl::Status& ended) {
-                                    status = ended;
-                                    finished.Notify();
-                                  }});
+    Exchange exchange{.transport = "http",
+                      .authorization = request.get_header_value("Authorization"),
+                      .request_id = id,
+                      .abandoned = request.is_connection_closed};
+    exchange.receive = [&](Reservation& memory) { return Receive(request, content, memory, in); };
+    exchange.parse = [&](Reservation& memory, google::protobuf::Message& message) -> absl::Status {
+      ABSL_RETURN_IF_ERROR(memory.Add(BytesToParse(in), "this request"));
+      return ReadJson(in, message);
+    };
+    exchange.write = [&](const google::protobuf::Message& message) {
+      AppendJson(message, out);
+      return absl::OkStatus();
+    };
+    exchange.finish = [&](const absl::Status& outcome) {
+      status = outcome;
+      finished.Notify();
+    };
+    dispatcher_.Run(*method, std::move(exchange));
     finished.WaitForNotification();
-    status.ok() ? response.set_content(std::move(out), kJson) : Fail(response, status);
+    if (!status.ok()) return Fail(response, status, status == TooLarge() ? 413 : 0);
+    response.set_content(std::move(out), kJson);
   }
 
   GatewayOptions options_;
   Dispatcher& dispatcher_;
-  Metrics& metrics_;
-  httplib::Server server_;
+  const std::unique_ptr<httplib::Server> server_;
   std::jthread listener_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Gateway>> Gateway::Start(GatewayOptions options,
-                                                        Dispatcher& dispatcher, Metrics& metrics) {
-  auto gateway = std::make_unique<HttplibGateway>(std::move(options), dispatcher, metrics);
+                                                        Dispatcher& dispatcher) {
+  auto gateway = std::make_unique<HttplibGateway>(std::move(options), dispatcher);
   ABSL_RETURN_IF_ERROR(gateway->Listen());
   return gateway;
 }

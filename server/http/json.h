@@ -1,6 +1,7 @@
 // Messages as JSON: proto3's mapping with the fields' own names, except for the forms below.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -30,8 +31,10 @@ inline JsonForm FormOf(const google::protobuf::FieldDescriptor& field) {
   return type.starts_with("google.protobuf.") ? JsonForm::kWellKnown : JsonForm::kUsual;
 }
 
-// Fills an empty message. `json` gains the spare capacity that the parser needs. Payloads and
-// filters are left for the handlers to check.
+// The spare capacity that ReadJson() needs. A string that lacks it is copied.
+inline constexpr size_t kJsonPadding = 64;
+
+// Fills an empty message. Payloads and filters are left for the handlers to check.
 // InvalidArgument: with the path to the field, such as "records[2].vector".
 absl::Status ReadJson(std::string& json, google::protobuf::Message& message);
 

@@ -206,7 +206,8 @@ absl::Status ReadObject(simdjson::ondemand::object object, Message& message) {
 }
 
 absl::Status ReadDocument(std::string& json, Message& message) {
-  json.reserve(json.size() + simdjson::SIMDJSON_PADDING);
+  static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
+  json.reserve(json.size() + kJsonPadding);
   simdjson::ondemand::parser parser;
   simdjson::ondemand::document document;
   if (const auto error = parser.iterate(json.data(), json.size(), json.capacity()).get(document)) {

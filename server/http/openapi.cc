@@ -9,6 +9,7 @@
 #include "google/protobuf/descriptor.pb.h"
 #include "nlohmann/json.hpp"
 #include "server/http/json.h"
+#include "server/keys.h"
 #include "server/methods.h"
 
 namespace isotrope {
@@ -107,7 +108,7 @@ Json Operation(const google::protobuf::MethodDescriptor& method, v1::Role role, 
   return {{"operationId", method.name()},
           {"tags", Json::array({method.service()->name()})},
           {"description", CommentOn(method)},
-          {"x-role", absl::AsciiStrToLower(v1::Role_Name(role).substr(sizeof "ROLE"))},
+          {"x-role", RoleName(role)},
           {"requestBody", Body("The request.", MessageSchema(*method.input_type(), schemas))},
           {"responses",
            {{"200", Body("The reply.", MessageSchema(*method.output_type(), schemas))},

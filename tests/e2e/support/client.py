@@ -20,8 +20,9 @@ _collection_numbers = itertools.count()
 class Api:
     """`api.Count(collection="a")` sends a CountRequest. Nested messages may be dicts."""
 
-    def __init__(self, server):
+    def __init__(self, server, key=None):
         self._server = server
+        self._metadata = [("authorization", f"Bearer {key}")] if key else None
         self.connect()
 
     def connect(self):
@@ -31,7 +32,9 @@ class Api:
         for service, stub_class in SERVICES.items():
             stub = stub_class(self.channel)
             for method in service.methods:
-                rpc = functools.partial(getattr(stub, method.name), timeout=PATIENCE_SECONDS)
+                rpc = functools.partial(
+                    getattr(stub, method.name), timeout=PATIENCE_SECONDS, metadata=self._metadata
+                )
                 request = getattr(pb, method.input_type.name)
                 setattr(self, method.name, rpc if method.client_streaming else _unary(rpc, request))
 

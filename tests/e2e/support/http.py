@@ -1,8 +1,11 @@
 """A thin client of the HTTP port."""
 
+import contextlib
 import dataclasses
 import http.client
 import json
+
+from prometheus_client.parser import text_string_to_metric_families
 
 from support.programs import PATIENCE_SECONDS
 
@@ -26,16 +29,18 @@ class Http:
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._tls = tls
 
-    def request(self, verb, path, body=None, headers=None):
+    def connect(self):
         options = {"timeout": PATIENCE_SECONDS} | ({"context": self._tls} if self._tls else {})
         kind = http.client.HTTPSConnection if self._tls else http.client.HTTPConnection
-        connection = kind(self._address, **options)
-        try:
-            connection.request(verb, path, body, self._headers | (headers or {}))
+        return contextlib.closing(kind(self._address, **options))
+
+    def request(self, verb, path, body=None, headers=None):
+        with self.connect() as connection:
+            # A server that refuses a long body replies without reading it to the end.
+            with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                connection.request(verb, path, body, self._headers | (headers or {}))
             reply = connection.getresponse()
             return Reply(reply.status, reply.headers, reply.read().decode())
-        finally:
-            connection.close()
 
     def get(self, path, headers=None):
         return self.request("GET", path, headers=headers)
@@ -46,6 +51,16 @@ class Http:
         headers = {"Content-Type": "application/json"} | (headers or {})
         body = body.encode() if isinstance(body, str) else body
         return self.request("POST", f"/v1/{method}", body, headers)
+
+    def metric(self, name, **labels):
+        """The sum of the series that have these labels, or None if there are none."""
+        values = [
+            sample.value
+            for family in text_string_to_metric_families(self.get("/metrics").text)
+            for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
+        ]
+        return sum(values) if values else None
 
     def __getattr__(self, method):
         def call(**fields):

@@ -14,17 +14,43 @@ def server_command(data, *flags, listen="127.0.0.1:0"):
     return [BIN / "isotrope-server", "--data", data, "--listen", listen, *map(str, flags)]
 
 
-class Server:
-    """An isotrope-server on a free loopback port. Its log goes to the test's standard error."""
+def refusal(*args, env=None, **options):
+    """The one line with which a server declines to start."""
+    command = server_command(*args, **options)
+    result = subprocess.run(
+        command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, env=env
+    )
+    assert result.returncode > 0
+    assert result.stdout == ""
+    (line,) = result.stderr.splitlines()
+    return line
 
-    def __init__(self, data, *flags):
+
+def add_key(file, name, role, *collections):
+    """The secret of a new key."""
+    limit = ["--collections", ",".join(collections)] if collections else []
+    command = [BIN / "isotrope-server", "add-key", name, "--role", role, "--keys", file, *limit]
+    return subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS).strip()
+
+
+class Server:
+    """An isotrope-server on a free loopback port. Its log goes to the test's standard error.
+
+    `options` go to subprocess.Popen.
+    """
+
+    def __init__(self, data, *flags, **options):
         self.data = data
+        self._options = options
         self._command = server_command(data, *flags)
         self.start()
 
     def start(self):
         """Returns once it serves. Each start has a new `address`, and `http_address` too."""
-        self._process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(
+            self._command, stdout=subprocess.PIPE, text=True, **self._options
+        )
+        self.pid = self._process.pid
         ready, _, _ = select.select([self._process.stdout], [], [], PATIENCE_SECONDS)
         line = self._process.stdout.readline() if ready else ""
         if not line.startswith("listening on "):
