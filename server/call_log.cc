@@ -62,7 +62,9 @@ std::string RequestId(std::string_view given) {
 void CallLog::Add(const CallRecord& call, const absl::Status& status) {
   const bool ours = absl::IsInternal(status) || absl::IsDataLoss(status) || absl::IsUnknown(status);
   const bool slow = call.took >= slow_ && call.method.lane() != v1::LANE_PATIENT;
-  const bool change = status.ok() && call.method.role() == v1::ROLE_ADMIN;
+  // A backup is one start and thousands of reads.
+  const bool change =
+      status.ok() && call.method.role() == v1::ROLE_ADMIN && call.method.name() != "ReadBackup";
   const LogLevel level = ours                     ? LogLevel::kError
                          : slow                   ? LogLevel::kWarning
                          : change || !status.ok() ? LogLevel::kInfo

@@ -28,14 +28,17 @@ void ReadJobs(Engine& engine, const Collection& collection, const Snapshot& snap
   }
 }
 
-void ReadCollection(const Snapshot& snapshot, Task& task, Readings& readings) {
+void ReadCollection(const Collection& collection, const Snapshot& snapshot, Task& task,
+                    Readings& readings) {
   const auto gauge = [&](const char* name, const char* help, double value) {
     readings.Gauge(name, help, value, {{"collection", snapshot.info->name}});
   };
   gauge("isotrope_collection_records", "Records.", snapshot.count());
   gauge("isotrope_collection_revision", "The write counter.", snapshot.revision);
+  gauge("isotrope_collection_damaged", "Records and entries that are left out until a repair.",
+        collection.left_out());
 
-  const auto live = snapshot.catalogue->Resolve(kLiveLabel);
+  const auto live = snapshot.ResolveLoaded(kLiveLabel);
   if (!live.ok()) return;
   const v1::Version version = snapshot.catalogue->Describe(**live);
   gauge("isotrope_live_version", "The number of the live version.", version.number());
@@ -79,7 +82,7 @@ void ReadGauges(Engine& engine, Readings& readings) {
             [end = absl::Now() + kLongestScrape] { return absl::Now() > end; });
   for (const auto& collection : engine.List()) {
     const SnapshotPtr snapshot = collection->Current();
-    ReadCollection(*snapshot, task, readings);
+    ReadCollection(*collection, *snapshot, task, readings);
     ReadJobs(engine, *collection, *snapshot, readings);
   }
 }

@@ -103,7 +103,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   // By default each batch's buffers go back to the kernel, and the next one faults them in again.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  if (!options.restore.empty()) ABSL_RETURN_IF_ERROR(RestoreBackup(options.restore, options.data));
+  if (!options.restore.empty()) {
+    ABSL_RETURN_IF_ERROR(RestoreBackup(options.restore, options.data));
+  }
   ABSL_ASSIGN_OR_RETURN(auto store, OpenSqliteStore(options.data));
   ABSL_ASSIGN_OR_RETURN(parts->engine,
                         Engine::Open(std::move(store), {.threads = options.threads,
