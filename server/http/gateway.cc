@@ -68,14 +68,14 @@ absl::Status Receive(const Request& request, const httplib::ContentReader& conte
   size_t room = 0;
   absl::Status status;
   const bool whole = content([&](const char* bytes, size_t size) {
-    if (body.size() + size > room) {
-      const size_t more = std::max({declared, size, room});
+    if (body.size() + size > limits::kRequestBytes) status = TooLarge();
+    if (status.ok() && body.size() + size > room) {
+      const size_t more = std::max({declared, size, std::min(room, limits::kRequestBytes - room)});
       status = memory.Add(more, "this request");
-      if (!status.ok()) return false;
-      body.reserve((room += more) + kJsonPadding);
+      if (status.ok()) body.reserve((room += more) + kJsonPadding);
     }
-    body.append(bytes, size);
-    return true;
+    if (status.ok()) body.append(bytes, size);
+    return status.ok();
   });
   if (!whole) status.Update(Invalid("the request's body is cut off, or badly encoded"));
   if (body.empty()) body = "{}";

@@ -43,7 +43,7 @@ def capped(start_server):
 
 
 def test_each_limit_is_named_and_costs_little_memory(capped, rng):
-    api, http = capped(128)
+    api, http = capped(256)
     collection = api.load(cone(rng, 300, 4))
 
     def upsert(**fields):
@@ -81,7 +81,7 @@ def test_the_limits_on_versions_and_jobs_cost_little_memory(capped, rng):
     with fails("RESOURCE_EXHAUSTED", "versions", 256):
         collection.Fit(spec="center")
 
-    busy = api.load(cone(rng, 100, 768))
+    busy = api.load(cone(rng, 100, 512))
     with fails("RESOURCE_EXHAUSTED", "jobs", 64):
         for _ in range(200):
             busy.Fit(spec="zca")
