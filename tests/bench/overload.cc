@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "client/cpp/jobs.h"
 #include "client/cpp/upserter.h"
+#include "grpcpp/channel.h"
 #include "grpcpp/generic/generic_stub.h"
-#include "grpcpp/impl/proto_utils.h"
 #include "tests/bench/common.h"
 #include "tests/client/test_server.h"
 
