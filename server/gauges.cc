@@ -1,10 +1,12 @@
 #include "server/gauges.h"
 
 #include <map>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "lib/api/drift.h"
 #include "lib/service/engine.h"
 #include "prometheus/counter.h"
 #include "prometheus/gauge.h"
@@ -26,6 +28,16 @@ void ReadJobs(Engine& engine, const Collection& collection, const Snapshot& snap
     readings.Gauge("isotrope_jobs", "The jobs that ListJobs shows.", counts[state],
                    {{"collection", snapshot.info->name}, {"state", absl::AsciiStrToLower(name)}});
   }
+}
+
+void ReadDrift(const Snapshot& snapshot, const char* of, const std::optional<v1::Drift>& drift,
+               Readings& readings) {
+  if (!drift) return;
+  const prometheus::Labels labels = {{"collection", snapshot.info->name}, {"of", of}};
+  readings.Gauge("isotrope_drift_detected", "Whether the latest check found drift.",
+                 drift->drifted() ? 1 : 0, labels);
+  readings.Gauge("isotrope_drift_p_value", "That check's p-value.", drift->p_value(), labels);
+  readings.Gauge("isotrope_drift_effect", "The size of the change.", drift->effect(), labels);
 }
 
 void ReadCollection(const Collection& collection, const Snapshot& snapshot, Task& task,
@@ -84,6 +96,8 @@ void ReadGauges(Engine& engine, Readings& readings) {
     const SnapshotPtr snapshot = collection->Current();
     ReadCollection(*collection, *snapshot, task, readings);
     ReadJobs(engine, *collection, *snapshot, readings);
+    ReadDrift(*snapshot, "records", api::LatestDrift(engine, *snapshot), readings);
+    ReadDrift(*snapshot, "queries", api::LatestQueryDrift(engine, *snapshot), readings);
   }
 }
 

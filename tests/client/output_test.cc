@@ -61,7 +61,9 @@ TEST(ChartsTest, HistogramShowsARareBinAndItsRange) {
 }
 
 TEST(JsonLineTest, KeepsZerosAndEmptyListsAndMarksWhatIsAbsent) {
-  EXPECT_EQ(JsonLine(v1::SearchResult(), {"reply_id", "min_z"}).ToString(),
+  EXPECT_EQ(JsonLine(v1::SearchResult(),
+                     {"reply_id", "min_z", "vector", "bm25", "fused", "group", "probability"})
+                .ToString(),
             R"({"hits":[],"baseline":null,"out_of_reach":false})");
 }
 
@@ -72,7 +74,8 @@ TEST(JsonLineTest, WritesPayloadsAsObjectsAndFloatsInShort) {
   hit.set_cosine(0.1F);
   hit.set_payload("{\"n\":\n18446744073709551615}");
   EXPECT_EQ(
-      JsonLine(result, {"text", "raw_cosine", "baseline", "out_of_reach", "reply_id", "min_z"})
+      JsonLine(result, {"text", "raw_cosine", "baseline", "out_of_reach", "reply_id", "min_z",
+                        "vector", "bm25", "fused", "group", "probability"})
           .ToString(),
       R"({"hits":[{"id":"a\"\n","cosine":0.1,"z":null,"payload":{"n":18446744073709551615}}]})");
 }

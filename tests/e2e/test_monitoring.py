@@ -59,11 +59,13 @@ def test_metrics_agree_with_the_api_and_the_docs(start, rng):
     assert of_docs("recall_measured") == pytest.approx(docs.version().plan.measured_recall)
     eventually(lambda: docs.search_one("1") and of_docs("recall_sampled"))
 
+    docs.upsert(cone(rng, 1000, 16)[:, ::-1], range(9000, 10000))
+    eventually(lambda: of_docs("drift_detected", of="records"))
+    assert of_docs("drift_p_value", of="records") == docs.GetDrift().records.p_value
+
     page = (ROOT / "docs/monitoring.md").read_text()
     served = set(re.findall(r"# TYPE (\w+)", site.http.get("/metrics").text))
-    assert served == {
-        name for name in re.findall(r"`((?:isotrope|process)_\w+)`", page) if "drift" not in name
-    }
+    assert served == set(re.findall(r"`((?:isotrope|process)_\w+)`", page))
 
 
 def test_labels_hold_only_collections_that_exist(start):
