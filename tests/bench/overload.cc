@@ -92,10 +92,11 @@ struct Pending {
   grpc::Status status;
 };
 
-// Offers `rate` searches a second or, for zero, keeps kClients of them under way.
+// Offers `rate` searches a second or, for zero, keeps kClients under way with no deadline.
 Outcome Offer(const Connection& connection, const std::vector<grpc::ByteBuffer>& searches,
               double rate) {
   const double seconds = absl::GetFlag(FLAGS_seconds);
+  const std::chrono::milliseconds deadline(absl::GetFlag(FLAGS_deadline_ms));
   const Clock::time_point start = Clock::now();
   const auto at = [&](double offset) {
     return start + absl::ToChronoNanoseconds(absl::Seconds(offset));
@@ -113,8 +114,7 @@ Outcome Offer(const Connection& connection, const std::vector<grpc::ByteBuffer>&
     const Clock::time_point due = rate > 0 ? at(sent / rate) : open < kClients ? now : end;
     if (now >= due && now < end) {
       auto* search = new Pending;
-      search->context.set_deadline(now +
-                                   std::chrono::milliseconds(absl::GetFlag(FLAGS_deadline_ms)));
+      if (rate > 0) search->context.set_deadline(now + deadline);
       search->call = stub.PrepareUnaryCall(&search->context, "/isotrope.v1.SearchService/Search",
                                            searches[sent++ % searches.size()], &queue);
       search->call->StartCall();
@@ -137,7 +137,7 @@ void Measure(const Connection& connection, const std::string& workload,
              const std::vector<grpc::ByteBuffer>& searches) {
   const double capacity = Offer(connection, searches, 0).ended[grpc::OK];
   double best = capacity;
-  for (const double load : {1, 2, 5}) {
+  for (const double load : {2, 5}) {
     Outcome outcome = Offer(connection, searches, load * capacity);
     best = std::max(best, outcome.ended[grpc::OK]);
     Print({{"workload", workload},
