@@ -76,6 +76,9 @@ def tour_evaluation(docs, rows, off_topic):
     assert "center" in " ".join(isotrope.to_frame(tuned.report.tuning)["spec"])
     curves = isotrope.to_frame(docs.calibrate(baseline="corpus", rejection=1))
     assert set(curves["baseline.kind"]) == {"corpus"}
+    assert [point.answered for point in docs.measure_thresholds([0, 100])] == [1, 0]
+    assert isotrope.to_frame(docs.relevant_pairs().histogram)["count"].sum() == 100
+    assert len(isotrope.to_frame(docs.project(sample=30))["x"]) == 30
     stored = docs.set_default_threshold(rejection=1)
     assert docs.default_threshold() == stored
     assert not docs.search(off_topic[0])
@@ -95,6 +98,32 @@ def tour_experiments(docs, rows):
     docs.delete_experiment("ab")
 
 
+def tour_drift(docs, rows, rng):
+    docs.set_drift_policy(keep_queries=64, min_effect=0.05)
+    assert docs.drift_policy().policy.test.min_effect == 0.05
+    assert docs.unusual_queries() == []
+    docs.upsert([f"new-{row}" for row in range(300)], rows[0] + 5 + rng.normal(size=(300, 16)))
+    drift = docs.drift(2, examples=3)
+    assert drift.drifted
+    assert [id[:3] for id in isotrope.to_frame(drift)["id"]] == ["new"] * 3
+    assert not docs.latest_drift().HasField("queries")
+    docs.accept_drift(2)
+    docs.clear_drift_policy()
+    assert not docs.drift_policy().HasField("policy")
+
+
+def tour_probability(docs, rows):
+    for row, hits in enumerate(docs.search_batch(rows[:40], k=100)):
+        docs.record_relevance(str(row), hits, [id for id in hits.ids if int(id) % 10 == row % 10])
+    curve = docs.fit_probability(feedback=True)
+    assert (curve.hits, curve.relevant) == (4000, 2000)
+    assert docs.probability() == curve
+    assert isotrope.to_frame(curve)["probability"].is_monotonic_increasing
+    assert docs.search(rows[0])[0].probability > 0.9
+    docs.delete_probability()
+    assert docs.probability() is None
+
+
 def tour_server(client, docs):
     client.collection("spare").create(2)
     client.set_alias("current", docs.name)
@@ -112,6 +141,8 @@ def tour_store(client, docs, folder):
     assert [(file.name, file.stat().st_size) for file in folder.iterdir()] == [
         ("backup", saved.size)
     ]
+    with isotrope.LocalServer(flags=["--restore", str(folder / "backup")]) as restored:
+        assert restored.collection(docs.name).count() == docs.count()
 
 
 def test_every_method_has_an_operation(client, name, rng, tmp_path):
@@ -123,6 +154,8 @@ def test_every_method_has_an_operation(client, name, rng, tmp_path):
     tour_statistics(docs, rows, off_topic)
     tour_evaluation(docs, rows, off_topic)
     tour_experiments(docs, rows)
+    tour_probability(docs, rows)
+    tour_drift(docs, rows, rng)
     tour_server(client, docs)
     tour_store(client, docs, tmp_path)
 

@@ -2,8 +2,11 @@
 
 from typing import Self
 
+from isotrope._api.charts import ChartApi
+from isotrope._api.drift import DriftApi
 from isotrope._api.evaluation import EvaluationApi
 from isotrope._api.experiments import ExperimentApi
+from isotrope._api.probability import ProbabilityApi
 from isotrope._api.records import RecordApi
 from isotrope._api.search import SearchApi
 from isotrope._api.server import ServerApi
@@ -22,6 +25,9 @@ class BaseCollection(
     StatisticsApi,
     EvaluationApi,
     ExperimentApi,
+    DriftApi,
+    ProbabilityApi,
+    ChartApi,
 ):
     """Every operation on a collection."""
 

@@ -61,10 +61,18 @@ def _rows(report: Message) -> list[dict[str, Any]]:
             return list(map(to_dict, report.quantiles))
         case v1.RecommendThresholdResponse():
             return list(map(to_dict, report.curve))
+        case v1.ProbabilityCurve():
+            return list(map(to_dict, report.points))
+        case v1.ProjectResponse():
+            return list(map(to_dict, report.records))
         case v1.Histogram():
             edges = np.linspace(report.low, report.high, len(report.counts) + 1)
             bins = zip(edges, edges[1:], report.counts, strict=False)
             return [{"low": low, "high": high, "count": count} for low, high, count in bins]
+        case v1.Drift():
+            return list(map(to_dict, report.examples))
+        case v1.GetDriftPolicyResponse():
+            return list(map(to_dict, report.refits))
         case v1.CalibrateResponse():
             return [
                 {"baseline": to_dict(calibration.baseline), **to_dict(point)}

@@ -2,10 +2,10 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Literal, NamedTuple, TypedDict, Unpack
 
 from isotrope import v1
-from isotrope._api.base import BaselineName, VersionName, baseline_choice, version_name
+from isotrope._api.base import BaselineName, VersionName, baseline_choice, enum_value, version_name
 from isotrope._api.jobs import JobApi
 from isotrope._inputs import as_list
 from isotrope._steps import Steps, operation
@@ -83,6 +83,9 @@ class EvaluationApi(JobApi):
         measure: str | None = None,
         confidence: float | None = None,
         max_loss: float | None = None,
+        budget: int | None = None,
+        strategy: Literal["gaussian_process", "random"] | None = None,
+        seed: int = 0,
         exhaustive: bool = False,
         dry_run: bool = False,
     ) -> Steps[Tuned]:
@@ -91,6 +94,9 @@ class EvaluationApi(JobApi):
             study=self._study(labels, measure, confidence),
             specs=as_list(specs),
             max_loss=max_loss,
+            budget=budget,
+            strategy=enum_value(v1.TuneStrategy, strategy),
+            seed=seed,
             exhaustive=exhaustive,
             dry_run=dry_run,
         )
