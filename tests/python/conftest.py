@@ -53,7 +53,7 @@ def server():
 
 @pytest.fixture(params=["blocking", "asyncio"])
 def client(request, server):
-    with isotrope.Client(server.server) as client:
+    with isotrope.Client(server.server, api_key=server.api_key) as client:
         yield client if request.param == "blocking" else Awaited(client.aio)
 
 

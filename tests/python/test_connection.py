@@ -8,6 +8,7 @@ import time
 import grpc
 import numpy as np
 import pytest
+import trustme
 
 import isotrope
 from isotrope import _connection, v1
@@ -137,16 +138,44 @@ def test_a_key_leaves_loopback_only_encrypted(host):
     assert "secret" not in repr(_connection.Settings(**settings, tls=True))
 
 
-def test_the_environment_names_the_server(server, collection, monkeypatch):
+def test_the_environment_names_the_server_and_the_key(server, collection, monkeypatch):
     collection.create(2)
     monkeypatch.setenv("ISOTROPE_SERVER", server.server)
+    with isotrope.Client() as stranger, pytest.raises(isotrope.UnauthenticatedError):
+        stranger.collections()
+    monkeypatch.setenv("ISOTROPE_API_KEY", f"{server.api_key}\n")
     with isotrope.Client() as client:
         assert client.collection(collection.name).exists()
 
 
+def test_mutual_tls(tmp_path, monkeypatch):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca")
+    for side, host in [("server", "127.0.0.1"), ("client", "client.invalid")]:
+        issued = authority.issue_cert(host)
+        issued.cert_chain_pems[0].write_to_path(tmp_path / f"{side}.pem")
+        issued.private_key_pem.write_to_path(tmp_path / f"{side}.key")
+    monkeypatch.chdir(tmp_path)
+    flags = ["--tls-cert", "server.pem", "--tls-key", "server.key", "--tls-client-ca", "ca"]
+    with isotrope.LocalServer(flags=flags) as server:
+
+        def collections():
+            with isotrope.Client(server.server, api_key=server.api_key, retries=0) as client:
+                return client.collections()
+
+        with pytest.raises(isotrope.UnavailableError, match="ISOTROPE_TLS=1"):
+            collections()
+        monkeypatch.setenv("ISOTROPE_CA_FILE", "ca")
+        with pytest.raises(isotrope.UnavailableError):
+            collections()
+        monkeypatch.setenv("ISOTROPE_CERT_FILE", "client.pem")
+        monkeypatch.setenv("ISOTROPE_KEY_FILE", "client.key")
+        assert collections() == []
+
+
 @pytest.mark.parametrize("progress", [True, None])
 def test_progress_bars_stay_out_of_logs_unless_asked_for(server, name, capsys, rng, progress):
-    with isotrope.Client(server.server, progress=progress) as client:
+    with isotrope.Client(server.server, api_key=server.api_key, progress=progress) as client:
         client.collection(name).upsert(range(700), rng.normal(size=(700, 4)), ["x" * 5000] * 700)
         client.collection(name).fit("zca")
     shown = capsys.readouterr().err

@@ -1,6 +1,8 @@
 """A private server for notebooks and tests."""
 
+import hashlib
 import os
+import secrets
 import shutil
 import subprocess
 import weakref
@@ -24,8 +26,10 @@ class LocalServer(Client):
         with isotrope.LocalServer() as client:
             ...
 
-    The server stops on `close`, or when Python ends. Its data is discarded unless `data` names a
-    directory. The program is `binary`, or $ISOTROPE_SERVER_BINARY, or the one on the PATH.
+    Only holders of its random `api_key` can use it. It stops on `close`, or when Python ends. Its
+    data is discarded unless `data` names a directory.
+
+    The program is `binary`, or $ISOTROPE_SERVER_BINARY, or the one on the PATH.
     """
 
     def __init__(
@@ -45,11 +49,15 @@ class LocalServer(Client):
             )
         with ExitStack() as undo:
             folder = Path(undo.enter_context(TemporaryDirectory(prefix="isotrope-")))
-            command = [program, "--data", str(data or folder / "data"), "--listen", "127.0.0.1:0"]
-            server = undo.enter_context(_start([*command, *flags], folder / "log"))
+            self.api_key = secrets.token_urlsafe()
+            digest = hashlib.sha256(self.api_key.encode()).hexdigest()
+            (folder / "keys").write_text(f"local admin sha256:{digest}\n")
+            command = [program, "--listen", "127.0.0.1:0", "--keys", str(folder / "keys")]
+            command += ["--data", str(data or folder / "data"), *flags]
+            server = undo.enter_context(_start(command, folder / "log"))
             undo.callback(server.terminate)  # A forked process may be holding its input open.
             address = _await_address(server, folder / "log")
-            self._connection = Connection(Settings(address), timeout, 0, progress)
+            self._connection = Connection(Settings(address, self.api_key), timeout, 0, progress)
             undo.callback(self._connection.channel.close)
             # Collections hold the connection, so the server lasts as long as any of them.
             self._stop = weakref.finalize(self._connection, undo.pop_all().close)
