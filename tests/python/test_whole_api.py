@@ -101,7 +101,8 @@ def tour_experiments(docs, rows):
 def tour_drift(docs, rows, rng):
     docs.set_drift_policy(keep_queries=64, min_effect=0.05)
     assert docs.drift_policy().policy.test.min_effect == 0.05
-    assert docs.unusual_queries() == []
+    with pytest.raises(isotrope.FailedPreconditionError, match="too few queries"):
+        docs.unusual_queries()
     docs.upsert([f"new-{row}" for row in range(300)], rows[0] + 5 + rng.normal(size=(300, 16)))
     drift = docs.drift(2, examples=3)
     assert drift.drifted
