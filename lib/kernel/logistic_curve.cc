@@ -71,7 +71,7 @@ struct Counts {
   double stddev;
 };
 
-absl::StatusOr<Regression> Converge(Counts& counts, const PriorBounds& bounds) {
+absl::StatusOr<Prior> Converge(Counts& counts, const PriorBounds& bounds) {
   ABSL_ASSIGN_OR_RETURN(const Prior prior, MostLikelyPrior(counts.Linearised(), bounds));
   for (int step = 0; step < kNewtonSteps; ++step) {
     const Observations seen = counts.Linearised();
@@ -80,7 +80,18 @@ absl::StatusOr<Regression> Converge(Counts& counts, const PriorBounds& bounds) {
     counts.log_odds += (fit.At(seen.points).mean.array() - counts.log_odds).max(-2).min(2);
     counts.log_odds = counts.log_odds.max(-kMostLogOdds).min(kMostLogOdds);
   }
-  return Regression::Fit(counts.Linearised(), prior);
+  return prior;
+}
+
+// The likelihood prefers a straight line until the events prove a bend, and a band under that prior
+// would claim that there is none. So the band allows for one of half a unit of log-odds.
+absl::StatusOr<Prediction> WithCautiousVariance(const Observations& seen, Prior prior,
+                                                const Points& at) {
+  ABSL_ASSIGN_OR_RETURN(const Regression likeliest, Regression::Fit(seen, prior));
+  prior.amplitude = std::max(prior.amplitude, 0.25);
+  ABSL_ASSIGN_OR_RETURN(prior.kernel, Kernel::Gaussian(std::min(prior.kernel.width(), 1.0)));
+  ABSL_ASSIGN_OR_RETURN(const Regression cautious, Regression::Fit(seen, prior));
+  return Prediction{likeliest.At(at).mean, cautious.At(at).variance};
 }
 
 // How many events carry one independent event's information, given that groups err together.
@@ -150,11 +161,13 @@ absl::StatusOr<LogisticCurve> LogisticCurve::Fit(std::vector<Event> events,
   if (width) bounds.width = std::clamp(*width / counts.stddev, 1e-4, 1e4);
   ABSL_RETURN_IF_ERROR(Converge(counts, bounds).status());
   bounds.least_noise = DesignEffect(events, counts);
-  ABSL_ASSIGN_OR_RETURN(const Regression regression, Converge(counts, bounds));
+  ABSL_ASSIGN_OR_RETURN(const Prior prior, Converge(counts, bounds));
 
   const Eigen::ArrayXd scores =
       Eigen::ArrayXd::LinSpaced(kCurvePoints, events.front().score, events.back().score);
-  curve.points = PointsOf(scores, regression.At(counts.Standardised(scores)));
+  ABSL_ASSIGN_OR_RETURN(const Prediction fitted, WithCautiousVariance(counts.Linearised(), prior,
+                                                                      counts.Standardised(scores)));
+  curve.points = PointsOf(scores, fitted);
   return curve;
 }
 
