@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,12 +18,17 @@
 namespace isotrope::eval {
 namespace {
 
-// Expected improvement is maximised over this many random specs.
-constexpr size_t kSpecsDrawn = 2048;
+// Expected improvement is maximised over this many random specs, and over variations of each spec
+// that has been the best.
+constexpr size_t kSpecsDrawn = 1024;
+constexpr size_t kVariationsDrawn = 64;
 // Before this many, a Gaussian process has nothing to go on.
 constexpr size_t kBlindTrials = 3;
-// Differences in score well below this are noise.
-constexpr double kNotableGap = 0.005;
+constexpr size_t kOptions = 7;
+
+bool HasPower(const Spec& spec) {
+  return spec.kind == TransformKind::kZca || spec.kind == TransformKind::kPca;
+}
 
 class SpecDrawer {
  public:
@@ -41,8 +47,8 @@ class SpecDrawer {
       return spec;
     }
     // Each shrinkage of `within` costs a decomposition, so there are only ten.
-    if (const double shrinkage = Step(10); shrinkage < 1 && shrinkage > 0) {
-      spec.regularisation.shrinkage = shrinkage;
+    if (const double shrinkage = Step(10); shrinkage > 0) {
+      spec.regularisation.shrinkage = std::min(shrinkage, 0.9);
     }
     if (OneIn(2)) {
       spec.kind = TransformKind::kWithin;
@@ -56,11 +62,32 @@ class SpecDrawer {
     return spec;
   }
 
+  // `spec` with one option drawn again.
+  Spec Vary(Spec spec) {
+    Spec other = Next();
+    while (other.kind != spec.kind && !(HasPower(other) && HasPower(spec))) other = Next();
+    switch (random_.Below(4)) {
+      case 0:
+        std::tie(spec.power, spec.denoise) = std::tie(other.power, other.denoise);
+        break;
+      case 1:
+        std::tie(spec.kind, spec.dims, spec.k) = std::tie(other.kind, other.dims, other.k);
+        break;
+      case 2:
+        spec.regularisation = other.regularisation;
+        break;
+      default:
+        spec.query_mean = other.query_mean;
+    }
+    return spec;
+  }
+
  private:
   bool OneIn(uint64_t odds) { return random_.Below(odds) == 0; }
 
-  // A multiple of 1 / steps, from 0 to 1.
+  // A multiple of 1 / steps, from 0 to 1. The best value is often at an end.
   double Step(uint64_t steps) {
+    if (OneIn(4)) steps = 1;
     return static_cast<double>(random_.Below(steps + 1)) / static_cast<double>(steps);
   }
 
@@ -78,11 +105,10 @@ class SpecDrawer {
 };
 
 // Where a spec lies for the kernel. Each option spans about 1, and is 0 where it does not apply.
-std::array<double, 7> PlaceOf(const Spec& spec, size_t dimension) {
+std::array<double, kOptions> PlaceOf(const Spec& spec, size_t dimension) {
   const bool within = spec.kind == TransformKind::kWithin;
-  const bool abtt = spec.kind == TransformKind::kAbtt;
   return {within ? 1.0 : 0.0,
-          within || abtt ? 0 : spec.power,
+          HasPower(spec) ? spec.power : 0,
           within ? spec.denoise : 0,
           spec.regularisation.shrinkage.value_or(0),
           std::log2(static_cast<double>(dimension) / static_cast<double>(spec.dims)) / 4,
@@ -92,8 +118,10 @@ std::array<double, 7> PlaceOf(const Spec& spec, size_t dimension) {
 
 // Scores on a scale where the poor ones, which may be far off, do not hide the order of the good.
 std::vector<kernel::Trial> Warped(std::vector<kernel::Trial> trials) {
-  const double best = std::ranges::max(trials, {}, &kernel::Trial::value).value;
-  for (kernel::Trial& trial : trials) trial.value = -std::log(best - trial.value + kNotableGap);
+  std::ranges::stable_sort(trials, {}, &kernel::Trial::value);
+  const double best = trials.back().value;
+  const double usual_gap = best - trials[trials.size() / 2].value + 1e-3;
+  for (kernel::Trial& trial : trials) trial.value = -std::log(best - trial.value + usual_gap);
   return trials;
 }
 
@@ -106,14 +134,13 @@ absl::Status Explore(const Exploration& options, const Testbed& testbed, Fitter&
   std::vector<Spec> specs;
   std::vector<float> coordinates;
   std::set<std::string> distinct;
-  for (size_t i = 0; i < kSpecsDrawn; ++i) {
-    const Spec spec = drawer.Next();
-    if (!distinct.insert(spec.ToString()).second) continue;
+  const auto offer = [&](const Spec& spec) {
+    if (!distinct.insert(spec.ToString()).second) return;
     specs.push_back(spec);
     const auto place = PlaceOf(spec, spectrum->dimension());
     coordinates.insert(coordinates.end(), place.begin(), place.end());
-  }
-  const Matrix places(coordinates, coordinates.size() / specs.size());
+  };
+  for (size_t i = 0; i < kSpecsDrawn; ++i) offer(drawer.Next());
 
   std::array<Fitter, 2> fitters = {fitter, fitter};
   for (size_t fold = 0; fold < fitters.size(); ++fold) {
@@ -125,7 +152,10 @@ absl::Status Explore(const Exploration& options, const Testbed& testbed, Fitter&
   while (trials.size() < std::min(options.budget, specs.size())) {
     size_t row = trials.size();
     if (options.strategy != v1::TUNE_STRATEGY_RANDOM && trials.size() >= kBlindTrials) {
-      ABSL_ASSIGN_OR_RETURN(row, kernel::MostPromising(places, Warped(trials)));
+      const Spec best = specs[std::ranges::max(trials, {}, &kernel::Trial::value).row];
+      for (size_t i = 0; i < kVariationsDrawn; ++i) offer(drawer.Vary(best));
+      ABSL_ASSIGN_OR_RETURN(row,
+                            kernel::MostPromising(Matrix(coordinates, kOptions), Warped(trials)));
     }
     ABSL_RETURN_IF_ERROR(sweep.Try(specs[row], testbed.library, fitters, task));
     const Entrant& tried = sweep.entrants().back();

@@ -153,3 +153,34 @@ def test_learning_needs_labels(api, rng):
         collection.fit("within")
     with fails("FAILED_PRECONDITION", "too few"):
         tune(collection, {"labels": questions(vectors[:3], range(3))})
+
+
+@pytest.mark.parametrize(("name", "short"), [("noise_on_top", 0.002), ("signal_on_top", 0.03)])
+def test_a_budget_is_kept_and_comes_near_the_grid(api, name, short):
+    collection = topics(api, name)
+    study = {"labels": BY_TOPIC | {"sample": 400}}
+    grid, ample, small = (
+        tune(collection, study, dry_run=True, **options)[1].tuning
+        for options in ({}, {"budget": 64}, {"budget": 16})
+    )
+    assert ample.candidates == grid.candidates
+    assert sorted(candidate.trial for candidate in small.candidates) == list(range(17))
+    assert small.candidates[0].score > grid.candidates[0].score - short
+
+
+def test_a_strategy_is_repeatable_and_takes_no_specs(api, cli):
+    collection = topics(api, "signal_on_top")
+    collection.PutEvaluationSet(name="dev", labels=BY_TOPIC | {"sample": 200})
+
+    def tried(*options):
+        (line,) = cli.json("tune", collection.name, "--dry-run", "--budget", 6, *options)
+        return [one["spec"] for one in sorted(line["candidates"], key=lambda one: one["trial"])]
+
+    usual = tried()
+    assert usual == tried("--strategy", "gaussian_process")
+    assert usual != tried("--strategy", "random")
+    assert usual != tried("--seed", 1)
+    with fails("INVALID_ARGUMENT", "budget", "specs"):
+        tune(collection, budget=3, specs=["zca"])
+    with fails("INVALID_ARGUMENT", "budget"):
+        tune(collection, budget=0)
