@@ -6,5 +6,3 @@ dependencies:
   - python=3.12
   - pip
   - uv=0
-  - postgresql=18
-  - pgvector=0.8

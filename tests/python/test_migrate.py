@@ -15,6 +15,7 @@ from psycopg.types.json import Jsonb
 from qdrant_client import QdrantClient, models
 
 import isotrope
+from conftest import ROOT
 from isotrope import migrate
 
 COUNT = 25
@@ -38,7 +39,10 @@ def assert_copied(collection, payloads=PAYLOADS):
 def postgres():
     """It listens only on a socket in its own folder."""
     with tempfile.TemporaryDirectory() as folder:
-        options = {"cwd": folder, "stdout": subprocess.DEVNULL}
+        install = [ROOT / "scripts/install-environment", ROOT / "tests/python/postgres.yml"]
+        subprocess.run([*install, f"{folder}/env"], check=True)
+        path = {"PATH": f"{folder}/env/bin"}
+        options = {"cwd": folder, "env": path, "stdout": subprocess.DEVNULL}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             shutil.chown(folder, "nobody")
             options["user"] = "nobody"
@@ -55,7 +59,7 @@ def postgres():
             ["postgres", "-D", "data", "-h", "", "-k", folder], **options
         ) as server:
             try:
-                while subprocess.run(["pg_isready", "-q", "-h", folder]).returncode:
+                while subprocess.run(["pg_isready", "-q", "-h", folder], **options).returncode:
                     assert server.poll() is None
                     time.sleep(0.05)
                 with psycopg.connect(host=folder, user="test", dbname="postgres") as connection:
