@@ -57,7 +57,7 @@ class Collection : public std::enable_shared_from_this<Collection> {
 
   // DataLoss: the collection is closed.
   absl::Status CheckOpen() const;
-  // The records and entries that were left out, until they are repaired.
+  // The records and entries that were left out, until Repair(). At least 1 while it is closed.
   size_t left_out() const { return left_out_; }
 
   // Writes these damaged records again where memory has them, and removes the others. Removes

@@ -46,6 +46,7 @@ absl::Status Collection::Load(const Snapshot& empty) {
 absl::Status Collection::Close(const absl::Status& cause, Snapshot& snapshot) {
   if (!absl::IsDataLoss(cause)) return cause;  // Any other may pass, so the start fails.
   ABSL_ASSIGN_OR_RETURN(snapshot.catalogue, StandInCatalogue(*info_));
+  if (left_out_ == 0) left_out_ = 1;
   absl::MutexLock lock(current_mu_);
   closed_ = About(cause, "collection ", Quoted(info_->name), " is closed until it is repaired");
   LOG(ERROR) << closed_.message();

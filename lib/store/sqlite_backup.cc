@@ -65,8 +65,10 @@ absl::Status WriteBackup(sqlite::Connection& db, BackupWriter& out) {
 absl::Status CheckEverything(sqlite::Connection& db, std::vector<Damage>& damage) {
   BackupWriter nowhere([](std::string_view, bool) { return absl::OkStatus(); }, true);
   ABSL_RETURN_IF_ERROR(WriteRows(db, nowhere, damage));
+  // The full check compares indexes with rows, so it would blame the file for a damaged key.
+  const char* check = damage.empty() ? "PRAGMA integrity_check(1)" : "PRAGMA quick_check(1)";
   std::string finding;
-  absl::Status status = db.Query("PRAGMA integrity_check(1)", [&](const sqlite::Row& row) {
+  absl::Status status = db.Query(check, [&](const sqlite::Row& row) {
     finding = row.Bytes(0);
     return false;
   });
