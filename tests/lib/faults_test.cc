@@ -123,7 +123,7 @@ TEST(PowerLossTest, TheSameCutsLoseWritesWithoutSyncing) {
     broken += !SufferPowerCuts(seed, kCutsEach, acknowledged).ok();
   sqlite3_reset_auto_extension();
   EXPECT_GT(broken, kStores / 2);
-  std::cout << broken << " of " << kStores << " stores lost writes\n";
+  std::cout << broken << " of " << kStores << " stores lost writes or were damaged\n";
 }
 
 TEST(RestoreTest, ItIsWholeOrAbsentWhereverTheDiskFails) {
