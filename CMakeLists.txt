@@ -32,7 +32,11 @@ add_subdirectory(proto)
 add_subdirectory(lib)
 add_subdirectory(server)
 add_subdirectory(client)
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)
+  # scripts/check-package builds this against the archive. Here it only gets a compile command.
+  add_library(outside OBJECT EXCLUDE_FROM_ALL tests/outside/nearest.cc)
+  target_link_libraries(outside PRIVATE isotrope::client)
 endif()
