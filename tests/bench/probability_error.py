@@ -37,7 +37,7 @@ def measure(api: Any, sets: TextSets, name: str, encoder: str) -> None:
     payloads = {record.id: record.payload for record in records}
     queries = shuffled(np.random.default_rng(0), sets.records(name, encoder, "queries"))
     with loaded(api, records) as collection:
-        # Version 1's index is planned at some point during the load, but a fitted one's on all rows.
+        # Version 1's index is planned midway through the load, but a fitted one's on all rows.
         collection.Promote(version=collection.fit("raw"))
         for seen in (queries[::2], queries[::2][:FEW]):
             collection.PutEvaluationSet(name="dev", labels=sets.labels(name, seen))
