@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from support import labelled, oracle
 from support.browser import PAGES, Tab, cells, chromium, number
-from support.client import Api, ids_of
+from support.client import Api, eventually, ids_of
 from support.data import ROWS_PER_TOPIC, cone, synthetic
 from support.programs import Cli, Server, add_key
 
@@ -40,6 +40,8 @@ def browser():
 def tab(browser, server):
     """It must log no error, and ask nothing of any other server."""
     tab = Tab(browser, server.http_address, viewport={"width": 1280, "height": 900})
+    tab.requests = []
+    tab.on("request", lambda request: tab.requests.append(request.url))
     yield tab
     tab.context.close()
     assert tab.errors == []
@@ -199,6 +201,18 @@ def test_an_experiment_is_started_read_and_stopped(api, tab, rng):
     assert list(map(number, shown)) == oracle.near([change.estimate, change.low, change.high], 6e-4)
 
 
+def test_drift_is_measured_on_request(api, tab, rng):
+    docs = api.load(cone(rng, 300, 8))
+    docs.Promote(version=docs.fit("center"))
+    docs.upsert(-cone(rng, 100, 8), [f"new {i}" for i in range(100)])
+    tab.open(f"{docs.name}/diagnosis")
+    tab.press("Measure now")
+    expect(tab.card("Drift")).to_contain_text(re.compile(r"100 new against 300.*Drifted.*new \d"))
+    eventually(lambda: docs.GetDrift().records.drifted)
+    tab.open(f"?name={docs.name}")
+    expect(tab.get_by_role("row", name=docs.name)).to_contain_text("Records drifted")
+
+
 def test_markup_stays_text_on_every_page_and_in_the_report(server, api, tab, tmp_path):
     docs = api.create(64, encoder=MARKUP)
     rows = range(200)
@@ -267,16 +281,17 @@ def test_every_page_fits_a_narrow_window_and_charts_follow_the_theme(repaired, t
         tab.open(route)
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), route
 
-    def brightness_of_the_disc():
+    def brightness_of_the_grid():
+        """Of the commonest colour that the chart has painted."""
         tab.settle()
-        return tab.locator(".projection canvas").first.evaluate(
-            """(canvas) => canvas.getContext("2d")
-                 .getImageData(canvas.width * 0.25, canvas.height * 0.25, 1, 1).data[1]"""
-        )
+        canvas = tab.card("Spectrum").locator("canvas").first
+        greens = """(canvas) => [...canvas.getContext("2d").getImageData(0, 0, 999, 60).data]
+                      .filter((_, i, rgba) => i % 4 === 1 && rgba[i + 2] > 0)"""
+        return np.bincount(canvas.evaluate(greens)).argmax()
 
-    assert brightness_of_the_disc() > 200
+    assert brightness_of_the_grid() > 200
     tab.press("Light or dark")
-    assert 0 < brightness_of_the_disc() < 50
+    assert brightness_of_the_grid() < 60
 
 
 def test_a_tenant_is_asked_for_and_kept_from_page_to_page(api, tab, rng):

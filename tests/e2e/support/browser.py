@@ -27,10 +27,8 @@ class Tab:
         self.page = browser.new_context(**options).new_page()
         self.page.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.errors = []
-        self.requests = []
         self.page.on("pageerror", lambda error: self.errors.append(error.message))
         self.page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
-        self.page.on("request", lambda request: self.requests.append(request.url))
 
     def __getattr__(self, name):
         return getattr(self.page, name)

@@ -1,39 +1,37 @@
 // Draws the page that the address names, whenever the address changes.
-import { loadChartLibrary } from "../charts/chart.js";
-import { collectionsPage } from "../pages/collections.js";
-import { diagnosisPage } from "../pages/diagnosis.js";
-import { experimentsPage } from "../pages/experiments.js";
-import { searchPage } from "../pages/search.js";
-import { thresholdsPage } from "../pages/thresholds.js";
-import { versionsPage } from "../pages/versions.js";
 import { fill, h } from "../ui/dom.js";
 import { failure } from "../ui/states.js";
 import { ApiError } from "./api.js";
 import { Context } from "./context.js";
-import { currentRoute, refresh } from "./route.js";
+import { currentRoute } from "./route.js";
 import { main, showNavigation } from "./shell.js";
 
-/** @type {Record<string, { title: string, draw: (context: Context) => Child | Promise<Child>, charts?: boolean }>} */
-const PAGES = {
-  diagnosis: { title: "Diagnosis", draw: diagnosisPage, charts: true },
-  thresholds: { title: "Thresholds", draw: thresholdsPage, charts: true },
-  versions: { title: "Versions", draw: versionsPage },
-  search: { title: "Search", draw: searchPage },
-  experiments: { title: "Experiments", draw: experimentsPage },
-};
+/** A collection's pages. Each is the module of its name in pages/, which exports `draw`. */
+const PAGES = new Map([
+  ["diagnosis", "Diagnosis"],
+  ["thresholds", "Thresholds"],
+  ["versions", "Versions"],
+  ["search", "Search"],
+  ["experiments", "Experiments"],
+]);
+
+/** @param {string} page */
+const load = (page) =>
+  import(`../pages/${page}.js`).catch(() => {
+    throw new ApiError("UNAVAILABLE", "this page did not load");
+  });
 
 /** @param {Route} route @param {AbortSignal} signal */
 async function contentOf(route, signal) {
-  if (!route.collection) return collectionsPage(route.params, signal);
-  if (!Object.hasOwn(PAGES, route.page)) throw new ApiError("NOT_FOUND", "there is no such page");
-  const { draw, charts } = PAGES[route.page];
-  if (charts) loadChartLibrary().catch(() => {}); // Each chart reports that for itself.
-  return draw(await Context.load(route, signal));
+  if (!route.collection) return (await load("collections")).draw(route.params, signal);
+  if (!PAGES.has(route.page)) throw new ApiError("NOT_FOUND", "there is no such page");
+  const [page, context] = await Promise.all([load(route.page), Context.load(route, signal)]);
+  return page.draw(context);
 }
 
 /** @param {unknown} error */
 function errorPage(error) {
-  const again = h("button", { onclick: refresh }, "Try again");
+  const again = h("button", { onclick: () => location.reload() }, "Try again");
   return failure(error, h("div.row", again, h("a.button", { href: "#/" }, "See all collections")));
 }
 
@@ -59,7 +57,7 @@ async function show() {
   if (main.dataset.place)
     ((focused && document.getElementById(focused)) || main).focus({ preventScroll: true });
   main.dataset.place = place;
-  const title = route.collection ? [PAGES[route.page]?.title, route.collection] : ["Collections"];
+  const title = route.collection ? [PAGES.get(route.page), route.collection] : ["Collections"];
   document.title = [...title, "Isotrope"].filter(Boolean).join(" · ");
 }
 

@@ -21,7 +21,7 @@ document.body.append(
   main,
 );
 
-/** @param {Route} route @param {Record<string, { title: string }>} pages A collection's. */
+/** @param {Route} route @param {Map<string, string>} pages A collection's, with their titles. */
 export function showNavigation({ collection, page: current, params }, pages) {
   keyButton.hidden = !storedKey();
   /** @param {string} page @param {string} title @param {string} href */
@@ -32,7 +32,7 @@ export function showNavigation({ collection, page: current, params }, pages) {
     navigation,
     link("collections", "Collections", "#/"),
     collection &&
-      Object.entries(pages).map(([page, { title }]) =>
+      [...pages].map(([page, title]) =>
         link(page, title, linkTo({ collection, page, params: { tenant } })),
       ),
   );

@@ -8,6 +8,7 @@ import { THEME_CHANGED } from "../ui/theme.js";
  * @property {[number, number]} range
  * @property {string} [label] Without one, the axis is not drawn. Never a user's text.
  * @property {boolean} [log]
+ * @property {number[]} [ticks]
  * @property {string} [format] A numbro format, such as "0%".
  *
  * @typedef {{ x: number, y: number, distanceTo: (x: number, y: number) => number }} Pointer
@@ -33,7 +34,7 @@ function loadScript(file) {
 /** @type {Promise<unknown> | undefined} A report has the library already. */
 let loading = "Bokeh" in window ? Promise.resolve() : undefined;
 
-export function loadChartLibrary() {
+function loadChartLibrary() {
   loading ??= Promise.all(["bokeh.min.js", "bokeh-api.min.js"].map(loadScript)).catch((error) => {
     loading = undefined;
     throw error;
@@ -41,31 +42,41 @@ export function loadChartLibrary() {
   return loading;
 }
 
-/** @param {Drawing} drawing @param {(name: string) => string} colour @param {string} font */
-function emptyFigure({ x, y }, colour, font) {
+/** Lets the library start while the server computes. Each chart reports a failure for itself. */
+export const preloadCharts = () => void loadChartLibrary().catch(() => {});
+
+/** @param {Axis} axis */
+const typeOf = ({ label, log }) => (label ? (log ? "log" : "linear") : null);
+
+/** @param {Drawing} drawing @param {(name: string) => string} colour @param {HTMLElement} place */
+function emptyFigure({ x, y }, colour, place) {
+  const { clientWidth: width, clientHeight: height } = place;
+  const font = getComputedStyle(place).fontFamily;
   const figure = Bokeh.Plotting.figure({
-    sizing_mode: "stretch_both",
+    width,
+    height,
     tools: [],
     toolbar_location: null,
     context_menu: null,
-    background_fill_color: colour("card"),
-    border_fill_color: colour("card"),
+
+    background_fill_color: null,
+    border_fill_color: null,
     outline_line_color: null,
     min_border: x.label ? 10 : 0,
     min_border_right: x.label ? 16 : 0,
     x_range: x.range,
     y_range: y.range,
-    x_axis_type: x.log ? "log" : "linear",
-    y_axis_type: y.log ? "log" : "linear",
+    x_axis_type: typeOf(x),
+    y_axis_type: typeOf(y),
   });
   for (const [axis, drawn, grid] of [
     [x, figure.xaxes[0], figure.xgrids[0]],
     [y, figure.yaxes[0], figure.ygrids[0]],
   ]) {
-    grid.setv({ visible: Boolean(axis.label), grid_line_color: colour("grid") });
+    if (!drawn) continue;
+    grid.grid_line_color = colour("grid");
     drawn.setv({
-      visible: Boolean(axis.label),
-      axis_label: axis.label ?? null,
+      axis_label: axis.label,
       axis_line_color: axis === x ? colour("edge") : null,
       major_tick_line_color: null,
       minor_tick_line_color: null,
@@ -76,6 +87,7 @@ function emptyFigure({ x, y }, colour, font) {
       drawn.setv({ [`${text}_font`]: font, [`${text}_font_size`]: "12px" });
       drawn.setv({ [`${text}_color`]: colour("muted") });
     }
+    if (axis.ticks) drawn.ticker = grid.ticker = new Bokeh.FixedTicker({ ticks: axis.ticks });
     if (axis.format) drawn.formatter = new Bokeh.NumeralTickFormatter({ format: axis.format });
   }
   return figure;
@@ -98,7 +110,13 @@ class Chart extends HTMLElement {
       .finally(() => this.removeAttribute("aria-busy"));
   };
 
+  // The library could stretch the chart itself, but would then paint each one twice at the start.
+  #resizing = new ResizeObserver(() => {
+    if (this.#view && this.#view.model.width !== this.clientWidth) this.#update();
+  });
+
   connectedCallback() {
+    this.#resizing.observe(this);
     addEventListener(THEME_CHANGED, this.#update);
     this.onpointermove = (event) => this.#explain(event);
     this.onpointerleave = () => this.#tooltip.setAttribute("hidden", "");
@@ -106,6 +124,7 @@ class Chart extends HTMLElement {
   }
 
   disconnectedCallback() {
+    this.#resizing.disconnect();
     removeEventListener(THEME_CHANGED, this.#update);
     this.#update();
   }
@@ -119,11 +138,12 @@ class Chart extends HTMLElement {
       this.style.color = `var(--${name})`;
       return getComputedStyle(this).color;
     };
-    const figure = emptyFigure(this.drawing, colour, getComputedStyle(this).fontFamily);
+    const figure = emptyFigure(this.drawing, colour, this);
     this.drawing.draw(figure, colour);
     const canvas = h("div.canvas");
     fill(this, canvas, this.#tooltip);
     this.#view = await Bokeh.Plotting.show(figure, canvas);
+    if (figure.width !== this.clientWidth) await this.#draw();
   }
 
   /** @param {PointerEvent} event */

@@ -23,17 +23,23 @@ function nearest(values, wanted) {
  * @param {Pick<import("./chart.js").Drawing, "description" | "x" | "y"> & {
  *   nameX: (x: number) => string,
  *   nameY: (y: number) => string,
+ *   guide?: { x: number[], y: number[] },
  *   drawMore?: import("./chart.js").Drawing["draw"],
  * }} options
  */
-export function curvesChart(curves, { nameX, nameY, drawMore, ...axes }) {
+export function curvesChart(curves, { nameX, nameY, guide, drawMore, ...axes }) {
   return chart({
     ...axes,
     draw(figure, colour) {
-      for (const { x, y, dashed, colour: name } of curves) {
-        const line_dash = dashed ? [5, 4] : [];
-        figure.line({ x, y, line_color: colour(name), line_width: 2, line_dash });
-      }
+      // Each renderer takes milliseconds to set up, so one draws every line.
+      const lines = guide ? [{ ...guide, colour: "muted", dashed: true }, ...curves] : curves;
+      figure.multi_line({
+        xs: lines.map(({ x }) => x),
+        ys: lines.map(({ y }) => y),
+        line_color: lines.map((line) => colour(line.colour)),
+        line_dash: lines.map(({ dashed }) => (dashed ? "dashed" : "solid")),
+        line_width: lines.map((line) => (line.colour === "muted" ? 1 : 2)),
+      });
       drawMore?.(figure, colour);
     },
     explain(pointer) {

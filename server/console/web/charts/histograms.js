@@ -52,11 +52,15 @@ export function histogramsChart(measured, unit, { log, marker } = {}) {
     x: { label, range: [low - margin, high + margin] },
     y: log ? { label: "Of the peak", range: [LOWEST_HEIGHT, 2], log } : { range: [0, 1.06] },
     draw(figure, colour) {
-      for (const { series, filled, bins } of shapes) {
-        const color = colour(series.colour);
-        if (filled) figure.patch({ ...outlineOf(bins), color, fill_alpha: 0.38, line_alpha: 0 });
-        else figure.line({ ...outlineOf(bins), color, line_width: 1.75 });
-      }
+      const outlines = shapes.map(({ bins }) => outlineOf(bins));
+      figure.patches({
+        xs: outlines.map(({ x }) => x),
+        ys: outlines.map(({ y }) => y),
+        color: shapes.map(({ series }) => colour(series.colour)),
+        fill_alpha: shapes.map(({ filled }) => (filled ? 0.38 : 0)),
+        line_alpha: shapes.map(({ filled }) => (filled ? 0 : 1)),
+        line_width: 1.75,
+      });
       marker?.draw(figure, colour);
     },
     explain({ x }) {

@@ -28,19 +28,6 @@ function layersOf(records, series) {
   ].filter((layer) => layer.records.length > 0);
 }
 
-/** @param {any} figure @param {(name: string) => string} colour @param {number} radius */
-function drawDisc(figure, colour, radius) {
-  const angles = Array.from({ length: 129 }, (_, i) => (i * Math.PI) / 64);
-  const ring = (/** @type {number} */ r) => ({
-    x: angles.map((angle) => r * Math.cos(angle)),
-    y: angles.map((angle) => r * Math.sin(angle)),
-  });
-  figure.patch({ ...ring(radius), fill_color: colour("page"), line_color: colour("edge") });
-  const line_color = colour("line");
-  figure.line({ ...ring(radius / 2), line_color });
-  figure.line({ x: [-radius, radius, NaN, 0, 0], y: [0, 0, NaN, -radius, radius], line_color });
-}
-
 /**
  * Records as points in a disc: the unit sphere's shadow or, centred, the least that holds them.
  * @param {Series} series
@@ -48,16 +35,17 @@ function drawDisc(figure, colour, radius) {
  * @param {boolean} centred
  */
 export function projectionChart(series, { records, x_share, y_share }, centred) {
-  const radius = centred ? Math.max(1e-6, ...records.map(({ x, y }) => Math.hypot(x, y))) : 1;
+  const radius = centred
+    ? 1.03 * Math.max(1e-6, ...records.map(({ x, y }) => Math.hypot(x, y)))
+    : 1;
   /** @type {import("./chart.js").Axis} */
-  const axis = { range: [-1.03 * radius, 1.03 * radius] };
+  const axis = { range: [-radius, radius] };
   const layers = layersOf(records, series);
   const drawing = chart({
     description: `${whole(records.length)} records under ${series.name}, in two dimensions`,
     x: axis,
     y: axis,
     draw(figure, colour) {
-      drawDisc(figure, colour, radius);
       for (const { records, marker, colour: name } of layers) {
         const [x, y] = [records.map((record) => record.x), records.map((record) => record.y)];
         const paint = { fill_color: colour(name), fill_alpha: 0.55, line_color: null };

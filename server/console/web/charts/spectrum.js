@@ -1,6 +1,8 @@
 import { percent, roughPercent } from "../ui/format.js";
 import { curvesChart } from "./curves.js";
 
+const AXIS_TICKS = [1, 3, 10, 30, 100, 300, 1000, 3000];
+
 /** @typedef {{ series: Series, diagnosis: Diagnosis }[]} Diagnosed */
 
 /** @param {Diagnosed} diagnosed @param {(diagnosis: Diagnosis) => number[]} valuesOf */
@@ -23,15 +25,18 @@ export function spectrumChart(diagnosed) {
   const widest = Math.max(...curves.map((curve) => curve.y[0]));
   return curvesChart(curves, {
     description: "The share of the variance along each axis, widest first",
-    x: { label: "Axis, widest first", range: [1, axes], log: true, format: "0,0" },
+    x: {
+      label: "Axis, widest first",
+      range: [1, axes],
+      log: true,
+      ticks: AXIS_TICKS,
+      format: "0,0",
+    },
     // Axes that hold only rounding error would flatten the rest.
     y: { label: "Share", range: [0.02 / axes, 2 * widest], log: true, format: "0.[000]%" },
     nameX: (x) => `Axis ${x}`,
     nameY: roughPercent,
-    drawMore(figure, colour) {
-      const y = [1 / axes, 1 / axes];
-      figure.line({ x: [1, axes], y, line_color: colour("muted"), line_dash: [5, 4] });
-    },
+    guide: { x: [1, axes], y: [1 / axes, 1 / axes] },
   });
 }
 
@@ -45,8 +50,6 @@ export function cumulativeChart(diagnosed) {
     y: { label: "Share", range: [0, 1.02], format: "0%" },
     nameX: (x) => `The widest ${x}`,
     nameY: percent,
-    drawMore(figure, colour) {
-      figure.line({ x: [0, axes], y: [0, 1], line_color: colour("muted"), line_dash: [5, 4] });
-    },
+    guide: { x: [0, axes], y: [0, 1] },
   });
 }

@@ -71,7 +71,7 @@ const firstSteps = () =>
   );
 
 /** @param {Params} params @param {AbortSignal} signal */
-export async function collectionsPage({ name = "", from = "0" }, signal) {
+export async function draw({ name = "", from = "0" }, signal) {
   /** @type {[{ collections: Collection[] }, { aliases: { name: string, collection: string }[] }]} */
   const [{ collections }, { aliases }] = await Promise.all([
     call("ListCollections", {}, signal),

@@ -1,8 +1,9 @@
 import { go, linkTo } from "../app/route.js";
 import { collectionHeading, tenantControl } from "../app/shell.js";
+import { preloadCharts } from "../charts/chart.js";
 import { seriesOf } from "../charts/series.js";
-import { choices, input, select } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
+import { choices, form, input, select } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
 import { card, notice } from "../ui/parts.js";
 import { later } from "../ui/states.js";
 import { diagnosisView } from "../views/diagnosis.js";
@@ -45,9 +46,25 @@ function colourControl(context) {
 }
 
 /** @param {Context} context */
-export function diagnosisPage(context) {
+function driftCard(context) {
+  const latest = context.read("GetDrift");
+  const shown = later(latest, driftView);
+  async function measure() {
+    const { drift } = await context.read("MeasureDrift");
+    fill(shown, driftView({ ...(await latest), records: drift }));
+  }
+  return card(
+    { title: "Drift", about: "Whether new records and queries differ from earlier ones." },
+    shown,
+    form(measure, h("button", "Measure now")),
+  );
+}
+
+/** @param {Context} context */
+export function draw(context) {
   const tooFew = tooFewRecords(context);
   if (tooFew) return tooFew;
+  preloadCharts();
   const { params, collection, versions } = context;
   const usual = context.usualPair();
   const asStored = params.before === AS_STORED;
@@ -96,9 +113,6 @@ export function diagnosisPage(context) {
         ),
       ),
     diagnosisView(subjects, view === "centred"),
-    card(
-      { title: "Drift", about: "Whether new records and queries differ from earlier ones." },
-      later(context.read("GetDrift"), driftView),
-    ),
+    driftCard(context),
   ];
 }

@@ -122,7 +122,7 @@ function startCard(context) {
 }
 
 /** @param {Context} context */
-export async function experimentsPage(context) {
+export async function draw(context) {
   /** @type {{ experiments: Experiment[] }} */
   const { experiments } = await context.read("ListExperiments");
   experiments.sort(

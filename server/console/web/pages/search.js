@@ -166,7 +166,7 @@ async function answerOf(context, versions) {
 }
 
 /** @param {Context} context */
-export function searchPage(context) {
+export function draw(context) {
   const tooFew = tooFewRecords(context);
   if (tooFew) return tooFew;
   const usual = context.usualPair();

@@ -10,6 +10,14 @@ const [LOWEST_Z, HIGHEST_Z, STEPS_PER_Z] = [-2, 100, 20];
 const USUAL_Z = 3;
 const ADDRESS_DELAY_MS = 200; // Browsers limit how often the address may change.
 
+/** Four times the records reach sixteen times as far into the tail, and take as much longer. */
+export const SAMPLES = [2048, 4096, 8192, 32768];
+
+/** @param {Context} context */
+export function samplingOf({ params }) {
+  return { records: SAMPLES.find((records) => `${records}` === params.sample) ?? SAMPLES[0] };
+}
+
 /** @param {Pairs} pairs */
 const topOf = ({ statistics }) =>
   Math.min(HIGHEST_Z, Math.floor(statistics.baseline.max_z ?? 0) + 1);
@@ -73,6 +81,7 @@ export function thresholdSlider(context, measured, labelled, moved) {
         context.read("ConvertThreshold", {
           version: `${series.version.number}`,
           z,
+          sampling: samplingOf(context),
           tenant: context.tenant,
         }),
       ),

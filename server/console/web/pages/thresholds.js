@@ -1,24 +1,34 @@
 import { go, linkTo } from "../app/route.js";
 import { collectionHeading, setControl, tenantControl } from "../app/shell.js";
+import { preloadCharts } from "../charts/chart.js";
 import { Marker } from "../charts/marker.js";
 import { seriesOf } from "../charts/series.js";
-import { choices } from "../ui/controls.js";
+import { choices, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { counted } from "../ui/format.js";
+import { counted, whole } from "../ui/format.js";
 import { card, columns, notice } from "../ui/parts.js";
 import { empty, later } from "../ui/states.js";
 import { hasZ, pairsView } from "../views/pairs.js";
 import { calibrationCard, precisionCard } from "./threshold_curves.js";
-import { stopsFor, thresholdSlider } from "./threshold_slider.js";
+import { SAMPLES, samplingOf, stopsFor, thresholdSlider } from "./threshold_slider.js";
 import { tooFewRecords } from "./too_few.js";
 
 const BINS = 80;
+
+// The server may share its cores with the browser, which needs them first.
+const afterPainting = () =>
+  new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 
 /** @param {Context} context @param {Series} series @param {SetSummary | undefined} set @returns {Promise<Pairs>} */
 async function measurePairs(context, series, set) {
   const version = `${series.version.number}`;
   const [statistics, relevant] = await Promise.all([
-    context.measure("GetStatistics", { version, bins: BINS, tenant: context.tenant }),
+    context.measure("GetStatistics", {
+      version,
+      bins: BINS,
+      sampling: samplingOf(context),
+      tenant: context.tenant,
+    }),
     // The precision card says why a set cannot be used, and random pairs do not need it.
     set && context.measure("GetRelevantPairs", { version, set: set.name }).catch(() => undefined),
   ]);
@@ -45,6 +55,14 @@ function withoutLabels({ collection, tenant }) {
           ),
         ),
   );
+}
+
+/** @param {Context} context */
+function sampleControl(context) {
+  /** @type {import("../ui/controls.js").Options} */
+  const options = SAMPLES.map((records) => [`${records}`, `${whole(records)} records`]);
+  const chosen = `${samplingOf(context).records}`;
+  return select("Random pairs of", "sample", options, chosen, (sample) => go({ sample }));
 }
 
 /** @param {Pairs} pairs */
@@ -79,6 +97,7 @@ function thresholdsOf(context, all, set) {
   const labelled = !set
     ? []
     : measured.map(async (pairs) => {
+        await afterPainting();
         const request = {
           version: `${pairs.series.version.number}`,
           set: set.name,
@@ -113,7 +132,7 @@ function thresholdsOf(context, all, set) {
   return [
     all.map(caveatOf),
     card(
-      { title: "Where to cut", about, actions },
+      { title: "Where to cut", about, actions: [sampleControl(context), actions] },
       pairsView(measured, log, { cosine, z }),
       slider,
     ),
@@ -125,9 +144,10 @@ function thresholdsOf(context, all, set) {
 }
 
 /** @param {Context} context */
-export function thresholdsPage(context) {
+export function draw(context) {
   const tooFew = tooFewRecords(context);
   if (tooFew) return tooFew;
+  preloadCharts();
   const { params, tenant } = context;
   const named = new Set(params.versions?.split(",").flatMap((name) => context.find(name) ?? []));
   const versions = named.size > 0 ? [...named] : context.usualPair();

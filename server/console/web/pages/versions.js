@@ -43,7 +43,7 @@ function comparisonCard(context, jobs) {
 }
 
 /** @param {Context} stale */
-export async function versionsPage(stale) {
+export async function draw(stale) {
   /** @type {[{ jobs: Job[] }, { moves: LabelMove[] }]} */
   const [{ jobs }, { moves }] = await Promise.all([
     stale.read("ListJobs"),

@@ -8,7 +8,7 @@ import { badge, table, twoLines } from "../ui/parts.js";
 export function driftSummary({ records, queries }) {
   const drifted = [records?.drifted && "Records", queries?.drifted && "Queries"].filter(Boolean);
   const shown = queries?.drifted && !records?.drifted ? queries : (records ?? queries);
-  if (!shown) return twoLines(badge("neutral", "Not judged"), "Too little is new");
+  if (!shown) return twoLines(badge("neutral", "Unknown"), "Nothing measured yet");
   const title = drifted.length === 1 ? `${drifted[0]} drifted` : "Both drifted";
   return twoLines(
     drifted.length > 0 ? badge("bad", title) : badge("good", "Steady"),
@@ -33,10 +33,7 @@ export function driftView({ records, queries }) {
     ...(queries ? [driftRow("Queries", queries)] : []),
   ];
   if (rows.length === 0) {
-    return h(
-      "p.about",
-      "Nothing to judge yet. The server measures it as records and queries arrive.",
-    );
+    return h("p.about", "Nothing measured yet. The server does so by itself once enough is new.");
   }
   const examples = records?.drifted
     ? records.examples.map(({ id, text }) =>
