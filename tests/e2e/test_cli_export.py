@@ -5,7 +5,10 @@ import resource
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import grpc
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -135,4 +138,60 @@ def test_what_cannot_be_exported(cli, name, tmp_path):
         (("absent", tmp_path / "out.npy"), "absent"),
     ]:
         assert cause in refusal(cli, *args, command="export")
+    assert not list(tmp_path.iterdir())
+
+
+@contextmanager
+def between_pages(server, act):
+    """The address of a relay to `server`, which calls `act` before it passes on a second page."""
+    methods = []
+
+    class Relay(grpc.GenericRpcHandler):
+        def service(self, call):
+            methods.append(call.method)
+            if call.method.endswith("/Scroll") and methods.count(call.method) == 2:
+                act()
+            forward = channel.unary_unary(call.method)
+            return grpc.unary_unary_rpc_method_handler(lambda request, _: forward(request))
+
+    options = [("grpc.max_receive_message_length", -1)]
+    with grpc.insecure_channel(server.address, options) as channel, ThreadPoolExecutor(1) as pool:
+        relay = grpc.server(pool, [Relay()])
+        port = relay.add_insecure_port("127.0.0.1:0")
+        relay.start()
+        try:
+            yield f"127.0.0.1:{port}"
+        finally:
+            relay.stop(0).wait()
+
+
+@pytest.mark.parametrize("change", ["moved from", "made anew"])
+@pytest.mark.parametrize("command", ["export", "scroll"])
+def test_pages_never_come_from_two_collections(server, api, name, tmp_path, command, change):
+    def fill(collection, text):
+        api.CreateCollection(collection=collection, dimension=2)
+        for start in range(0, 60, 20):
+            ids = map(str, range(start, start + 20))
+            records = [{"id": id, "vector": [1, 2], "text": text * 20_000} for id in ids]
+            api.Upsert(collection=collection, records=records)
+
+    def act():
+        if change == "made anew":
+            api.DropCollection(collection=name)
+            fill(name, "new ")
+        else:
+            fill(name + "-new", "new ")
+            api.SetAlias(alias=read, collection=name + "-new")
+
+    fill(name, "old ")
+    read = name if change == "made anew" else name + "-alias"
+    if read != name:
+        api.SetAlias(alias=read, collection=name)
+    rest = [tmp_path / "out.npy"] if command == "export" else ["--all", "--json"]
+    with between_pages(server, act) as address:
+        arguments = [BIN / "isotrope", "--server", address, command, read, *rest]
+        result = subprocess.run(arguments, capture_output=True, text=True, timeout=30)
+    assert result.returncode == 1
+    assert change in result.stderr
+    assert "new new" not in result.stdout
     assert not list(tmp_path.iterdir())

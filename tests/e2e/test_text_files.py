@@ -129,6 +129,41 @@ def test_cells_become_typed_payloads(cli, name, write):
     }
 
 
+@pytest.mark.parametrize("odd_row", [0, 120])
+def test_a_columns_type_does_not_depend_on_the_order_of_rows(cli, name, write, odd_row):
+    rows = [[i, "02134" if i == odd_row else "90210", i, A] for i in range(121)]
+    records = loaded(cli, name, write("t.csv", table([["id", "zip", "n", "vector"], *rows])))
+    assert [records[str(i)][2] for i in range(121)] == [{"zip": r[1], "n": r[2]} for r in rows]
+
+
+@pytest.mark.parametrize(
+    ("fields", "flags", "text"),
+    [
+        ({"metadata": {"year": 2020, "text": "t"}}, [], "t"),
+        ({"payload": {"content": "c", "Page_Content": "t"}}, [], "t"),
+        ({"payload": {"_node_content": '{"text": "t"}'}}, [], "t"),
+        ({"meta": {"text": "t"}}, ["--payload-field", "meta"], "t"),
+        ({"document": 7, "metadata": {"text": "t"}}, [], "t"),
+        ({"text": "t", "metadata": {"text": "other"}}, [], "t"),
+        ({"text": "other", "a": {"b": {"c": "t"}}}, ["--text-field", "a.b.c"], "t"),
+        ({"a.b": "t", "a": {"b": "other"}}, ["--text-field", "a.b"], "t"),
+        ({"metadata": {"text": "t"}}, ["--text-field", ""], ""),
+        ({"author": {"text": "t"}}, [], ""),
+    ],
+)
+def test_text_inside_an_object(cli, name, write, fields, flags, text):
+    path = write("t.jsonl", json.dumps({"id": "a", "values": A} | fields))
+    assert loaded(cli, name, path, *flags)["a"][1] == text
+
+
+def test_a_dotted_name_must_be_in_some_row(cli, name, write):
+    rows = [["id", "meta", "vector"], ["a", "{}", A], ["b", '{"body":"t"}', B]]
+    path = write("t.csv", table(rows))
+    assert 'no field is named "meta.bdy"' in refusal(cli, name, path, "--text-field", "meta.bdy")
+    records = loaded(cli, name, path, "--text-field", "meta.body")
+    assert [text for _, text, _ in records.values()] == ["", "t"]
+
+
 def test_flags_choose_the_fields(cli, name, write):
     rows = [["key", "id", "body", "x", "y", "z", "meta", "raw"], ["a", 1, "t", *A, '{"k":2}', "r"]]
     flags = "--format csv --id-field KEY --text-field body --vector-field x:z --payload-field meta"

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/same_collection.h"
 #include "client/cli/commands/scope_options.h"
 #include "client/cli/files/record_writer.h"
 #include "client/cli/output/progress_bar.h"
@@ -80,13 +81,16 @@ class Export {
   }
 
   absl::Status WriteRecords(Client& client, std::vector<Output>& outputs) {
-    ABSL_ASSIGN_OR_RETURN(const uint64_t expected, Prepare(client));
+    const std::string name = scroll_.collection();
+    ABSL_ASSIGN_OR_RETURN(const v1::Collection collection, CollectionNamed(client, name));
+    ABSL_ASSIGN_OR_RETURN(const uint64_t expected, Prepare(client, collection));
     ProgressBar bar;
     do {
       ABSL_ASSIGN_OR_RETURN(v1::ScrollResponse page, client.Call(scroll_));
       if (!apply_.version().empty()) {
         ABSL_RETURN_IF_ERROR(Transform(client, page));
       }
+      ABSL_RETURN_IF_ERROR(CheckSameCollection(client, name, collection));
       for (const v1::Record& record : page.records()) {
         ABSL_RETURN_IF_ERROR(Write(record, outputs));
       }
@@ -99,12 +103,8 @@ class Export {
   }
 
   // Returns how many records there are to export.
-  absl::StatusOr<uint64_t> Prepare(Client& client) {
-    v1::DescribeCollectionRequest describe;
-    describe.set_collection(scroll_.collection());
-    ABSL_ASSIGN_OR_RETURN(const auto described, client.Call(describe));
-    const v1::Collection& collection = described.collection();
-    // By its own name, in case an alias moves meanwhile.
+  absl::StatusOr<uint64_t> Prepare(Client& client, const v1::Collection& collection) {
+    // By its own name, in case an alias moves and moves back between two checks.
     scroll_.set_collection(collection.name());
     scroll_.set_with_vector(true);
     scroll_.set_limit(UINT32_MAX);  // A page then ends by its size.

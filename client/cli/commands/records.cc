@@ -2,6 +2,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/same_collection.h"
 #include "client/cli/commands/scope_options.h"
 #include "client/cli/files/record_file.h"
 #include "client/cpp/batches.h"
@@ -92,11 +93,14 @@ struct Scroll {
 
   absl::Status Run(Session& session) {
     constexpr uint64_t kPageSize = 1000;
+    const std::string& name = request.collection();
+    ABSL_ASSIGN_OR_RETURN(const v1::Collection first, CollectionNamed(session.client, name));
     // JSON is printed a page at a time, but a table needs every row to align its columns.
     Records held;
     for (uint64_t left = all ? UINT64_MAX : limit; left > 0;) {
       request.set_limit(std::min(left, kPageSize));
       ABSL_ASSIGN_OR_RETURN(const auto page, session.client.Call(request));
+      ABSL_RETURN_IF_ERROR(CheckSameCollection(session.client, name, first));
       held.MergeFrom(page.records());
       if (session.json) {
         ABSL_RETURN_IF_ERROR(PrintRecords(session, std::exchange(held, {})));

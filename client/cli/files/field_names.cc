@@ -75,6 +75,14 @@ bool SameName(std::string_view a, std::string_view b) {
   return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(a), absl::StripAsciiWhitespace(b));
 }
 
+std::vector<std::string_view> UsualNames(Role role) {
+  std::vector<std::string_view> names;
+  for (const auto& [name, its_role] : kUsualNames) {
+    if (its_role == role) names.push_back(name);
+  }
+  return names;
+}
+
 Role RoleOf(std::string_view name, const FieldNames& chosen) {
   for (const auto& [wanted, role] : WantedNames(chosen)) {
     if (SameName(name, wanted)) return role;

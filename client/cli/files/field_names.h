@@ -17,8 +17,8 @@ namespace isotrope::cli {
 // supplies it.
 struct FieldNames {
   std::optional<std::string> id;
-  std::optional<std::string> vector;  // One field, or FIRST:LAST for a column for each dimension.
-  std::optional<std::string> text;
+  std::optional<std::string> vector;   // One field, or FIRST:LAST for a column for each dimension.
+  std::optional<std::string> text;     // May lead into an object, as in metadata.text.
   std::optional<std::string> payload;  // An object whose members become the payload's.
   std::vector<std::string> skipped;
 };
@@ -42,6 +42,9 @@ struct Roles {
 
 // Names match in any letter case.
 bool SameName(std::string_view a, std::string_view b);
+
+// The most usual first.
+std::vector<std::string_view> UsualNames(Role role);
 
 // The role that a field of this name would have on its own.
 Role RoleOf(std::string_view name, const FieldNames& chosen);

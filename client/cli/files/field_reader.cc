@@ -1,12 +1,14 @@
 #include "client/cli/files/field_reader.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/files/nested_text.h"
 #include "client/cli/files/numbers.h"
 #include "client/cli/files/payload_builder.h"
 #include "lib/base/errors.h"
@@ -40,7 +42,9 @@ class FieldReader : public RecordReader {
   absl::StatusOr<bool> Next(v1::Record& record) override {
     ABSL_ASSIGN_OR_RETURN(const bool more, source_->Next());
     absl::Status status = more ? Fill(record) : absl::OkStatus();
-    if (!unseen_.empty() && (more ? source_->is_table() : rows_ > 0)) {
+    // A table's first row shows all its fields, but not all the members of those that are objects.
+    const bool shows_all = source_->is_table() && !TextIsNested();
+    if (!unseen_.empty() && (more ? shows_all : rows_ > 0)) {
       status =
           Invalid("no field is named ", Quoted(unseen_.front()), "; there are ", Listed(names_));
     }
@@ -61,6 +65,7 @@ class FieldReader : public RecordReader {
     if (const auto key = source_->key()) {
       ABSL_RETURN_IF_ERROR(ReadId({.text = *key}, record));
     }
+    if (const std::optional<std::string> text = FindNestedText()) record.set_text(*text);
     PayloadBuilder payload;
     for (size_t i = 0; i < names_.size(); ++i) {
       const Role role = roles_.of_field[i];
@@ -76,9 +81,7 @@ class FieldReader : public RecordReader {
 
   absl::Status LearnNames() {
     names_.assign(source_->names().begin(), source_->names().end());
-    for (const std::string& name : names_) {
-      std::erase_if(unseen_, [&](const std::string& wanted) { return SameName(name, wanted); });
-    }
+    for (const std::string& name : names_) MarkSeen(name);
     ABSL_ASSIGN_OR_RETURN(roles_, AssignRoles(names_, chosen_));
     may_guess_ &= roles_.vector_fields.empty();
     if (may_guess_) {
@@ -90,7 +93,54 @@ class FieldReader : public RecordReader {
         return Invalid("two columns are named ", Quoted(names_[i]));
       }
     }
-    return absl::OkStatus();
+    std::vector<size_t> for_payload;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      const Role role = roles_.of_field[i];
+      if (role == Role::kPayloadMember || role == Role::kPayload || role == Role::kIndex) {
+        for_payload.push_back(i);
+      }
+    }
+    return source_->SettleTypes(for_payload);
+  }
+
+  void MarkSeen(std::string_view name) {
+    std::erase_if(unseen_, [&](const std::string& wanted) { return SameName(name, wanted); });
+  }
+
+  bool TextIsNested() const {
+    return chosen_.text && absl::StrContains(*chosen_.text, '.') && !roles_.has(Role::kText);
+  }
+
+  std::optional<std::string> FindNestedText() {
+    if (TextIsNested()) return FindNamedText(*chosen_.text);
+    return chosen_.text ? std::nullopt : FindUsualText();
+  }
+
+  std::optional<std::string> FindNamedText(std::string_view path) {
+    const size_t dot = path.find('.');
+    for (size_t i = 0; i < names_.size(); ++i) {
+      if (!SameName(names_[i], path.substr(0, dot))) continue;
+      std::optional<std::string> text = TextAt(source_->Get(i), path.substr(dot + 1));
+      if (text) MarkSeen(path);
+      return text;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> FindUsualText() {
+    // Even an empty field for the text settles it, which is how an export says that there is none.
+    const size_t own = std::ranges::find(roles_.of_field, Role::kText) - roles_.of_field.begin();
+    if (own < names_.size()) {
+      if (const FieldValue value = source_->Get(own); value.text || value.is_null()) return {};
+    }
+    for (size_t i = 0; i < names_.size(); ++i) {
+      const Role role = roles_.of_field[i];
+      const bool is_metadata = role == Role::kPayloadMember &&
+                               (SameName(names_[i], "metadata") || SameName(names_[i], "payload"));
+      if (role != Role::kPayload && !is_metadata) continue;
+      if (std::optional<std::string> text = UsualTextIn(source_->Get(i))) return text;
+    }
+    return std::nullopt;
   }
 
   absl::Status GuessVector() {

@@ -31,6 +31,9 @@ class FieldSource {
   virtual bool is_table() const = 0;
   virtual std::span<const std::string> names() const = 0;
 
+  // Told the fields whose types matter, for a format that has to work types out.
+  virtual absl::Status SettleTypes(std::span<const size_t> /*fields*/) { return absl::OkStatus(); }
+
   // Valid until the next call.
   virtual FieldValue Get(size_t field) = 0;
 

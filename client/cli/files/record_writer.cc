@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "client/cli/files/arrow_module.h"
 #include "client/cli/files/json_text.h"
+#include "client/cli/files/nested_text.h"
 #include "lib/base/errors.h"
 
 namespace isotrope::cli {
@@ -56,7 +57,10 @@ class JsonlWriter : public StreamWriter {
                        line_ += i == 0 ? R"(,"vector":[)" : ",");
     }
     if (dimension_ > 0) line_ += ']';
-    if (!record.text().empty()) AppendJsonString(record.text(), line_ += R"(,"text":)");
+    // Without even an empty text, a reader would look for one in the payload.
+    if (!record.text().empty() || UsualTextIn({.json = record.payload()})) {
+      AppendJsonString(record.text(), line_ += R"(,"text":)");
+    }
     if (!record.payload().empty()) {
       // In JSON a line break can only be white space.
       absl::StrAppend(&line_, R"(,"payload":)",

@@ -53,6 +53,25 @@ class TableSource : public FieldSource {
   bool is_table() const override { return true; }
   std::span<const std::string> names() const override { return layout_.names; }
 
+  // Reads the whole file ahead, so that a column's type does not depend on the order of the rows.
+  absl::Status SettleTypes(std::span<const size_t> fields) override {
+    std::vector<size_t> typed(fields.begin(), fields.end());
+    std::erase_if(typed, [&](size_t column) { return !IsTyped(column); });
+    const bool is_pipe = FileSize(input_.path()) == 0;
+    if (typed.empty() || is_pipe) return absl::OkStatus();
+    ABSL_ASSIGN_OR_RETURN(TextInput input, TextInput::Open(input_.path()));
+    TableSource ahead(std::move(input), layout_);
+    // A bad row is reported when its turn comes.
+    while (!typed.empty() && ahead.Next().value_or(false)) {
+      for (const size_t column : typed) {
+        const std::string_view cell = ahead.cells_[column];
+        if (!cell.empty() && AsJsonScalar(cell).empty()) is_typed_[column] = false;
+      }
+      std::erase_if(typed, [&](size_t column) { return !IsTyped(column); });
+    }
+    return absl::OkStatus();
+  }
+
   FieldValue Get(size_t field) override {
     if (cells_[field].empty()) return {};
     return {.text = cells_[field], .json = IsTyped(field) ? AsJsonScalar(cells_[field]) : ""};
