@@ -102,3 +102,20 @@ def test_the_indexing_api_keeps_it_in_step(collection):
     for texts in (["cat", "dog"], ["dog", "bread"]):
         index(list(map(Document, texts)), manager, store, cleanup="full", key_encoder="sha256")
     assert sorted(next(collection.scroll()).texts) == ["bread", "dog"]
+
+
+def test_a_tenants_store_refuses_another_tenant(collection):
+    ann, bob = (IsotropeVectorStore(collection.for_tenant(t), Words()) for t in ("ann", "bob"))
+    ann.add_texts(["cat"], ids=["mine"])
+    bob.add_texts(["cat"], ids=["secret"])
+    for trespass in (
+        lambda: ann.similarity_search("cat", tenant="bob"),
+        lambda: ann.as_retriever(tenant="bob").invoke("cat"),
+        lambda: ann.add_texts(["dog"], tenant="bob"),
+        lambda: ann.delete(["secret"], tenant="bob"),
+    ):
+        with pytest.raises(isotrope.InvalidArgumentError, match="not 'bob'"):
+            trespass()
+    assert ids(ann.similarity_search("cat", tenant="ann")) == ["mine"]
+    unbound = IsotropeVectorStore(collection, Words())
+    assert ids(unbound.similarity_search("cat", tenant="bob")) == ["secret"]

@@ -118,3 +118,35 @@ def test_records_from_elsewhere_are_nodes_too(index, collection):
     collection.upsert("plain", embed("zebra"), "zebra", {"legs": 4})
     (best,) = index.as_retriever(similarity_top_k=1).retrieve("zebra")
     assert (best.node_id, best.text, best.metadata) == ("plain", "zebra", {"legs": 4})
+
+
+def test_nodes_of_tenants_need_a_tenant(collection):
+    ann, bob = (IsotropeVectorStore(collection.for_tenant(t)) for t in ("ann", "bob"))
+    unbound = IsotropeVectorStore(collection)
+    assert unbound.get_nodes() == ann.get_nodes() == []
+    ann.add([node("cat")])
+    bob.add([node("dog")])
+    some = MetadataFilters(filters=[where("n", ">=", 0)])
+    for unscoped in (
+        unbound.get_nodes,
+        lambda: unbound.get_nodes(["dog"], some),
+        lambda: unbound.delete("pets"),
+        lambda: unbound.delete_nodes(filters=some),
+    ):
+        with pytest.raises(isotrope.InvalidArgumentError, match="tenant"):
+            unscoped()
+    assert [each.node_id for each in ann.get_nodes()] == ["cat"]
+
+
+def test_empty_choices_widen_nothing(index, collection):
+    assert found(index, "cat", doc_ids=[]) == []
+    assert found(index, "cat", filters=MetadataFilters(filters=[], condition="or")) == []
+    empty = MetadataFilters(filters=[])
+    assert len(found(index, "cat", filters=empty)) == 2
+    for condition in ("or", "and"):
+        filters = MetadataFilters(filters=[empty, where("n", "==", 2)], condition=condition)
+        assert found(index, "cat", filters=filters) == ["dog"]
+        for unclear in (filters, MetadataFilters(filters=[filters]), empty):
+            with pytest.raises(isotrope.InvalidArgumentError, match="delete"):
+                index.vector_store.delete_nodes(filters=unclear)
+    assert collection.count() == len(TOPICS)

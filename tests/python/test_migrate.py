@@ -11,12 +11,16 @@ import chromadb
 import numpy as np
 import psycopg
 import pytest
+from llama_index.core.schema import TextNode
+from llama_index.core.vector_stores import VectorStoreQuery
+from llama_index.core.vector_stores.utils import node_to_metadata_dict
 from psycopg.types.json import Jsonb
 from qdrant_client import QdrantClient, models
 
 import isotrope
 from conftest import ROOT
 from isotrope import migrate
+from isotrope.llama_index import IsotropeVectorStore
 
 COUNT = 25
 VECTORS = np.random.default_rng(0).normal(size=(COUNT, 6)).astype(np.float32)
@@ -119,6 +123,37 @@ def test_qdrant(collection, vector_name):
     fields = {"text_field": "page_content", "metadata_field": "metadata"}
     migrate.copy_from_qdrant(qdrant, "docs", collection, vector_name=vector_name, **fields)
     assert_copied(collection)
+
+
+def qdrant_with(*payloads):
+    qdrant = QdrantClient(":memory:")
+    qdrant.create_collection("docs", models.VectorParams(size=2, distance=models.Distance.DOT))
+    points = [models.PointStruct(id=n, vector=[1, n], payload=p) for n, p in enumerate(payloads)]
+    qdrant.upsert("docs", points)
+    return qdrant
+
+
+@pytest.mark.parametrize(
+    ("payload", "text_field", "expected"),
+    [
+        ({"page_content": "t", "n": 1}, None, ("t", {"n": 1})),
+        ({"document": 3, "metadata": {"Text": "t"}}, None, ("t", None)),
+        ({"about": {"body": "t"}}, "about.body", ("t", None)),
+        ({"text": "t"}, "", ("", None)),
+    ],
+)
+def test_the_text_is_found(collection, payload, text_field, expected):
+    migrate.copy_from_qdrant(qdrant_with(payload), "docs", collection, text_field=text_field)
+    (record,) = collection.get(0)
+    assert (record.text, record.payload) == (expected[0], expected[1] or payload)
+
+
+def test_llama_index_nodes_keep_their_text_and_id(collection):
+    nodes = [TextNode(id_=str(n), text=text) for n, text in enumerate(["lynx", "otter"])]
+    migrate.copy_from_qdrant(qdrant_with(*map(node_to_metadata_dict, nodes)), "docs", collection)
+    assert collection.search(text="otter").ids == ["1"]
+    query = VectorStoreQuery([1, 0], 2, node_ids=["1"])
+    assert IsotropeVectorStore(collection).query(query).ids == ["1"]
 
 
 def test_chroma(collection):

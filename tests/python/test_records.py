@@ -182,3 +182,67 @@ def test_tenants_see_only_their_own(docs):
             docs.for_tenant(nobody)
     with pytest.raises(isotrope.InvalidArgumentError, match="every tenant"):
         acme.drop()
+
+
+def test_a_tenant_is_refused_what_concerns_others(docs, rng):
+    acme = docs.for_tenant("acme")
+    assert not acme.exists()
+    acme.upsert(["a", "b", "c"], [[1, 0], [1, 0.01], [0, 1]])
+    docs.for_tenant("other").upsert(range(9), rng.normal(size=(9, 2)))
+    version = docs.fit("center", tenant="other")
+    for operation, *args in [
+        *((name,) for name in ("describe", "drift", "unusual_queries", "jobs", "versions")),
+        ("report", docs.jobs()[-1]),
+        ("evaluate", isotrope.evaluation_set(label_field="tenant")),
+        ("fit", "center"),
+        ("promote", version),
+        ("call", v1.ListCollectionsRequest()),
+    ]:
+        with pytest.raises(isotrope.InvalidArgumentError, match="every tenant"):
+            getattr(acme, operation)(*args)
+    with pytest.raises(isotrope.InvalidArgumentError, match="not 'other'"):
+        acme.for_tenant("other")
+    with pytest.raises(isotrope.InvalidArgumentError, match="not 'other'"):
+        acme.call(v1.CountRequest(tenant="other"))
+
+    assert docs.describe().live_version == 1
+    assert acme.exists()
+    assert [page.ids for page in acme.for_tenant("acme").scroll(page_size=2)] == [["a", "b"], ["c"]]
+    (pair,) = acme.find_duplicates(min_cosine=0.99).pairs
+    assert {pair.first, pair.second} == {"a", "b"}
+
+
+@pytest.mark.parametrize("bad", [{"org": "a/b"}, {"org": 1.255}, {"gro": "abc"}])
+def test_a_bad_tenant_in_a_late_row_stores_nothing(collection, bad):
+    collection.create(384, tenant_field="org")
+    payloads = [bad if row == 2400 else {"org": f"{row:03x}"} for row in range(2500)]
+    with pytest.raises(isotrope.InvalidArgumentError, match="record 2400"):
+        collection.upsert(range(2500), np.ones((2500, 384)), payloads=payloads)
+    assert collection.count() == 0
+
+
+def test_pages_never_come_from_two_collections(server, name):
+    old, new = server.collection(f"{name}-old"), server.collection(f"{name}-new")
+    for each in (old, new):
+        each.upsert(range(4), np.eye(4))
+    server.set_alias(name, old.name)
+    pages = server.collection(name).scroll(page_size=2)
+    next(pages)
+    server.set_alias(name, new.name)
+    with pytest.raises(isotrope.AbortedError, match=f"from {old.name} to {new.name}"):
+        next(pages)
+
+    pages = old.scroll(page_size=2)
+    next(pages)
+    old.drop()
+    old.upsert(range(4), np.eye(4))
+    with pytest.raises(isotrope.AbortedError, match="made anew"):
+        next(pages)
+
+
+def test_every_evaluation_query_can_name_its_tenant():
+    labels = isotrope.evaluation_set(
+        [[1, 0]], payloads={"org": "a"}, unanswerable=[[0, 1]], unanswerable_payloads={"org": "b"}
+    )
+    payloads = [query.payload for query in (*labels.queries, *labels.unanswerable)]
+    assert payloads == ['{"org":"a"}', '{"org":"b"}']

@@ -9,6 +9,10 @@ from isotrope.results import Hit
 
 T = TypeVar("T")
 
+# Filters see only payloads, so a LlamaIndex node's id is kept there too.
+NODE_ID = "_node_id"
+NODE_CONTENT = "_node_content"  # Where LlamaIndex keeps the node itself, as JSON.
+
 _DEFAULT_RANK_CONSTANT = 60  # See v1.Fusion.
 
 
@@ -22,7 +26,7 @@ def to_collection(collection: str | BaseCollection) -> Collection:
 
 
 def scoped(collection: Collection, options: dict[str, object]) -> Collection:
-    """Takes "tenant" out of a call's options."""
+    """Takes "tenant" out of a call's options. A store that has a tenant refuses any other."""
     if "tenant" not in options:
         return collection
     return collection.for_tenant(options.pop("tenant"))  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """Turns what callers pass into columns, and refuses what has the wrong shape."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 from uuid import UUID
@@ -104,9 +105,18 @@ class RecordColumns:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def batches(self, limit: int) -> list[slice]:
+    def batches(self, limit: int, rows: Rows = slice(None)) -> list[slice]:
+        """Slices of `rows`."""
         sizes = np.add.reduce(self._lengths) + 4 * self.vectors.shape[1] + _FRAMING_BYTES
-        return list(_wire.batches(sizes, limit))
+        return list(_wire.batches(sizes[rows], limit))
+
+    def first_with_each(self, field: str) -> NDArray[np.intp]:
+        """The first row with each value of a payload field, and the first without one."""
+        firsts: dict[str, int] = {}
+        for row, payload in enumerate(self._strings.get("payload", [b""])):
+            fields = json.loads(payload or b"{}")
+            firsts.setdefault(repr(fields[field]) if field in fields else "", row)
+        return np.fromiter(firsts.values(), np.intp)
 
     def extremes(self) -> NDArray[np.intp]:
         """The rows with the shortest and longest of each field. If they pass a limit, all do."""

@@ -28,6 +28,7 @@ def evaluation_set(
     texts: Texts | None = None,
     payloads: Payloads | None = None,
     unanswerable: ArrayLike | None = None,
+    unanswerable_payloads: Payloads | None = None,
     pairs: Iterable[tuple[Id, Id, float]] = (),
     id_field: str = "",
     label_field: str = "",
@@ -40,6 +41,9 @@ def evaluation_set(
 
     `queries` has a vector for each of `ids`, which are the row numbers by default. `relevant` maps
     a query's id to its documents, or to a grade for each. `measure` is such as "ndcg@10".
+
+    In a collection with tenants each query's payload names its tenant, and `relevant` has that
+    tenant's plain ids.
     """
     labels = v1.EvaluationSet(
         id_field=id_field,
@@ -55,7 +59,8 @@ def evaluation_set(
         labels.MergeFromString(records.encode(labels.QUERIES_FIELD_NUMBER))
     if unanswerable is not None:
         rows = as_matrix(unanswerable)
-        records = RecordColumns([f"unanswerable-{row}" for row in range(len(rows))], rows)
+        names = [f"unanswerable-{row}" for row in range(len(rows))]
+        records = RecordColumns(names, rows, payloads=unanswerable_payloads)
         labels.MergeFromString(records.encode(labels.UNANSWERABLE_FIELD_NUMBER))
     for query, documents in (relevant or {}).items():
         grades = (

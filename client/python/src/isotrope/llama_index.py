@@ -22,14 +22,21 @@ from llama_index.core.vector_stores.types import VectorStoreQueryMode as Mode
 from llama_index.core.vector_stores.utils import metadata_dict_to_node, node_to_metadata_dict
 from pydantic import PrivateAttr
 
-from isotrope._adapters import relevance, scoped, to_collection, unless_absent
+from isotrope._adapters import (
+    NODE_CONTENT,
+    NODE_ID,
+    relevance,
+    scoped,
+    to_collection,
+    unless_absent,
+)
 from isotrope._steps import Steps, arun, run
 from isotrope.client import AsyncCollection, Collection
 from isotrope.errors import InvalidArgumentError
 from isotrope.results import Record
 
-# Filters see only payloads, so a node's id is kept there too.
-_NODE_ID, _DOCUMENT_ID = "_node_id", "ref_doc_id"
+_DOCUMENT_ID = "ref_doc_id"
+_NOTHING: dict[str, Any] = {"$not": {}}
 _TEXT_MODES = (Mode.SPARSE, Mode.TEXT_SEARCH)
 _JOINS = {FilterCondition.AND: "$and", FilterCondition.OR: "$or", FilterCondition.NOT: "$nor"}
 _OPERATORS = {
@@ -49,8 +56,11 @@ _OPERATORS = {
 
 def _condition(test: MetadataFilter | MetadataFilters) -> dict[str, Any]:
     if isinstance(test, MetadataFilters):
-        join = _JOINS[test.condition or FilterCondition.AND]
-        return {join: list(map(_condition, test.filters))} if test.filters else {}
+        if not test.filters and test.condition == FilterCondition.OR:
+            return _NOTHING  # Such as one test for each of no permissions.
+        # A group without a condition is left out, or it would make an "or" match everything.
+        parts = list(filter(None, map(_condition, test.filters)))
+        return {_JOINS[test.condition or FilterCondition.AND]: parts} if parts else {}
     if test.operator == FilterOperator.IS_EMPTY:
         return {"$or": [{test.key: {"$exists": False}}, {test.key: ""}]}
     if test.operator not in _OPERATORS:
@@ -64,14 +74,25 @@ def _filter(filters: MetadataFilters | None, *more: Any, **among: Any) -> dict[s
     return {"$and": list(filter(None, parts))} if any(parts) else None
 
 
+def _has_empty_group(filters: MetadataFilters) -> bool:
+    groups = (test for test in filters.filters if isinstance(test, MetadataFilters))
+    return any(not group.filters or _has_empty_group(group) for group in groups)
+
+
+def _filter_to_delete(filters: MetadataFilters | None) -> dict[str, Any] | None:
+    if filters is not None and _has_empty_group(filters):
+        raise InvalidArgumentError("an empty MetadataFilters leaves it unclear what to delete")
+    return _filter(filters)
+
+
 def _payload(node: BaseNode) -> dict[str, Any]:
-    fields = node_to_metadata_dict(node, remove_text=True) | {_NODE_ID: node.node_id}
+    fields = node_to_metadata_dict(node, remove_text=True) | {NODE_ID: node.node_id}
     # So that `is_empty` finds an empty list. The node itself keeps it.
     return {name: value for name, value in fields.items() if value != []}
 
 
 def _node(record: Record) -> BaseNode:
-    if "_node_content" in record.payload:
+    if NODE_CONTENT in record.payload:
         node = metadata_dict_to_node(record.payload, record.text or None)
     else:  # Written by something other than LlamaIndex.
         node = TextNode(id_=record.id, text=record.text, metadata=record.payload)
@@ -99,6 +120,14 @@ def _ranking(query: VectorStoreQuery, mmr_threshold: float | None) -> dict[str, 
             "text_weight": None if query.alpha is None else 1 - query.alpha,
         }
     raise InvalidArgumentError(f"the query mode {Mode(query.mode).value} is not supported")
+
+
+def _require_tenant(collection: Collection) -> Steps[None]:
+    """The server lists every tenant's records to a caller who names none."""
+    if not collection.tenant and (yield from Collection.describe(collection)).tenant_field:
+        raise InvalidArgumentError(
+            f"{collection.name} has tenants; make the store from collection.for_tenant(...)"
+        )
 
 
 class IsotropeVectorStore(BasePydanticVectorStore):
@@ -144,10 +173,11 @@ class IsotropeVectorStore(BasePydanticVectorStore):
 
     def _get(self, ids: list[str] | None, filters: MetadataFilters | None) -> Steps[list[BaseNode]]:
         def read() -> Steps[list[Record]]:
+            yield from _require_tenant(self._collection)
             if ids is not None and not (ids and filters):
                 return list((yield from Collection.get(self._collection, ids, with_vector=True)))
             records: list[Record] = []
-            chosen = _filter(filters, **{_NODE_ID: ids})
+            chosen = _filter(filters, **{NODE_ID: ids})
             for page in Collection.scroll(self._collection, chosen, with_vector=True):
                 records += yield from page
             return records
@@ -157,7 +187,10 @@ class IsotropeVectorStore(BasePydanticVectorStore):
     def _query(self, query: VectorStoreQuery, **options: Any) -> Steps[VectorStoreQueryResult]:
         collection = scoped(self._collection, options)
         ranking = _ranking(query, options.pop("mmr_threshold", None))
-        among = {_NODE_ID: query.node_ids, _DOCUMENT_ID: query.doc_ids}
+        # Not so for node_ids: as_retriever passes an empty list of those to mean any node.
+        if query.doc_ids is not None and not query.doc_ids:
+            return VectorStoreQueryResult(nodes=[], similarities=[], ids=[])
+        among = {NODE_ID: query.node_ids, _DOCUMENT_ID: query.doc_ids}
         options["filter"] = _filter(query.filters, options.get("filter"), **among)
         options = {"min_z": self.min_z} | ranking | options
         hits = yield from unless_absent(collection, Collection.search(collection, **options))
@@ -185,7 +218,7 @@ class IsotropeVectorStore(BasePydanticVectorStore):
         filters: MetadataFilters | None = None,
         **delete_kwargs: Any,
     ) -> None:
-        run(self._delete(delete_kwargs, ids=node_ids, filter=_filter(filters)))
+        run(self._delete(delete_kwargs, ids=node_ids, filter=_filter_to_delete(filters)))
 
     def clear(self) -> None:
         run(self._delete({}, all=True))
@@ -210,7 +243,7 @@ class IsotropeVectorStore(BasePydanticVectorStore):
         filters: MetadataFilters | None = None,
         **delete_kwargs: Any,
     ) -> None:
-        await arun(self._delete(delete_kwargs, ids=node_ids, filter=_filter(filters)))
+        await arun(self._delete(delete_kwargs, ids=node_ids, filter=_filter_to_delete(filters)))
 
     async def aclear(self) -> None:
         await arun(self._delete({}, all=True))

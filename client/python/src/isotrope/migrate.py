@@ -1,13 +1,16 @@
 """Copies a collection in from another store, a page at a time, through that store's own client.
 
-Ids are kept, so an interrupted copy can simply be run again. The source is only read.
+Ids are kept, so an interrupted copy can simply be run again. The source is only read. Unless it
+is named, a row's text is found by its usual names, among its fields or in its metadata.
 """
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from isotrope._adapters import NODE_CONTENT, NODE_ID
 from isotrope._progress import progress_bar
 from isotrope.client import Collection
 from isotrope.errors import InvalidArgumentError
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     import qdrant_client
 
 _PAGE_ROWS = 2000
+_TEXT_NAMES = ("text", "page_content", "content", "document")  # As for `isotrope load`.
 
 
 class Copied(NamedTuple):
@@ -133,24 +137,62 @@ def _split(
     id: object, fields: dict[str, Any], text_field: str | None, metadata_field: str | None
 ) -> tuple[str | None, dict[str, Any]]:
     """A row's text and payload."""
-    for name in (text_field, metadata_field):
-        if name is not None and name not in fields:
-            raise InvalidArgumentError(f"row {id} has no {name!r}, only {sorted(fields)}")
-    text = fields.pop(text_field) if text_field else None
+    if metadata_field is not None and metadata_field not in fields:
+        raise InvalidArgumentError(f"row {id} has no {metadata_field!r}, only {sorted(fields)}")
+    if text_field is None:
+        text = _take_usual_text(fields, metadata_field or "metadata")
+    else:
+        text = _take_text(id, fields, text_field) if text_field else None
     metadata = (fields.pop(metadata_field) if metadata_field else None) or {}
     if not isinstance(metadata, dict):
         raise InvalidArgumentError(f"{metadata_field!r} of row {id} is not a JSON object")
     for name in fields.keys() & metadata.keys():
         if fields[name] != metadata[name]:
             raise InvalidArgumentError(f"row {id} has {name!r} in and beside {metadata_field!r}")
-    return text, fields | metadata
+    payload = fields | metadata
+    if text is None and text_field is None:
+        text = _node_in(payload).get("text")
+    return text, payload
+
+
+def _take_text(id: object, fields: dict[str, Any], name: str) -> Any:
+    """A field leaves the payload. What a dotted name leads to stays in its object."""
+    if name in fields:
+        return fields.pop(name)
+    value: Any = fields
+    for step in name.split("."):
+        if not isinstance(value, dict) or step not in value:
+            raise InvalidArgumentError(f"row {id} has no {name!r}, only {sorted(fields)}")
+        value = value[step]
+    return value
+
+
+def _take_usual_text(fields: dict[str, Any], metadata_field: str) -> str | None:
+    metadata = fields.get(metadata_field)
+    for place in (fields, dict(metadata) if isinstance(metadata, dict) else {}):
+        names = {name.lower(): name for name, value in place.items() if isinstance(value, str)}
+        for usual in _TEXT_NAMES:
+            if usual in names:
+                return str(place.pop(names[usual]))
+    return None
+
+
+def _node_in(payload: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The node that LlamaIndex put there, if it did."""
+    node: dict[str, Any] = json.loads((payload or {}).get(NODE_CONTENT) or "{}")
+    return node
+
+
+def _with_node_id(row: _Row) -> _Row:
+    id = _node_in(row.payload).get("id_")
+    return row._replace(payload={**(row.payload or {}), NODE_ID: id}) if id else row
 
 
 def _copy(pages: Iterator[list[_Row]], into: Collection, total: int | None) -> Copied:
     copied = skipped = 0
     with progress_bar(into._connection.progress, "copy", total=total, unit=" records") as bar:
         for page in pages:
-            if rows := [row for row in page if row.vector is not None]:
+            if rows := [_with_node_id(row) for row in page if row.vector is not None]:
                 into.upsert(*zip(*rows, strict=True))
             copied += len(rows)
             skipped += len(page) - len(rows)

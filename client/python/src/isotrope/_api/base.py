@@ -78,10 +78,14 @@ class Scope:
         return f"{type(self).__name__}({self.name!r}{tenant})"
 
     def for_tenant(self, tenant: str | int) -> Self:
-        """The same collection, as far as it holds this tenant's records."""
+        """The same collection, as far as it holds this tenant's records.
+
+        What concerns other tenants too, such as versions, jobs, drift and evaluation, raises.
+        """
         # To the server an empty name would mean every tenant.
         if not isinstance(tenant, str | int | np.integer) or tenant == "":
             raise InvalidArgumentError(f"a tenant is a non-empty string or an int, not {tenant!r}")
+        self._check_tenant(str(tenant))
         scoped = copy.copy(self)
         scoped.tenant = str(tenant)
         return scoped
@@ -95,7 +99,24 @@ class Scope:
         self._fill(cast(Message, request))
         return self._connection.call(request, encoded)
 
+    def _whole(self) -> Self:
+        """Without the tenant, for the few steps whose callers see nothing of another one's."""
+        whole = copy.copy(self)
+        whole.tenant = ""
+        return whole
+
+    def _check_tenant(self, named: str) -> None:
+        if self.tenant and named not in ("", self.tenant):
+            raise InvalidArgumentError(f"this handle is for tenant {self.tenant!r}, not {named!r}")
+
     def _fill(self, request: Message) -> None:
+        # A fit may learn from one tenant, but its version serves them all.
+        if self.tenant and (not hasattr(request, "tenant") or isinstance(request, v1.FitRequest)):
+            raise InvalidArgumentError(
+                f"{type(request).__name__.removesuffix('Request')} concerns every tenant, and this "
+                f"handle is for {self.tenant!r} alone; use the collection without for_tenant"
+            )
+        self._check_tenant(getattr(request, "tenant", ""))
         scope = {"collection": self.name, "encoder": self.encoder, "tenant": self.tenant}
         for field, value in scope.items():
             if value and hasattr(request, field):

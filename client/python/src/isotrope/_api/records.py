@@ -135,7 +135,10 @@ class RecordApi(CollectionApi):
         with_payload: bool = True,
         payload_fields: Sequence[str] = (),
     ) -> Iterator[Steps[Records]]:
-        """Every record that matches, in byte order of id, a page at a time."""
+        """Every record that matches, in byte order of id, a page at a time.
+
+        AbortedError if an alias moves between pages, or the collection is made anew.
+        """
         request = v1.ScrollRequest(
             filter=to_filter(filter),
             after_id=after_id,
@@ -146,8 +149,15 @@ class RecordApi(CollectionApi):
             payload_fields=as_list(payload_fields),
         )
 
+        first = v1.Collection()
+
         def page() -> Steps[Records]:
+            is_first = not first.name
+            if is_first:
+                first.CopyFrom((yield from CollectionApi.describe(self._whole())))
             reply = yield from self._call(request)
+            if not is_first:
+                yield from self._check_still(first)
             request.after_id = reply.next_after_id
             return Records(reply)
 

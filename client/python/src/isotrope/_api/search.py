@@ -153,7 +153,7 @@ class SearchApi(JobApi):
             exact=exact,
         )
         started = yield from self._call(request)
-        return (yield from JobApi.report(self, started.job)).duplicates
+        return (yield from JobApi.report(self._whole(), started.job)).duplicates
 
     def _search(
         self, queries: QueryColumns, k: int, options: SearchOptions

@@ -24,12 +24,7 @@ def upload(
     if len(batches) < 2:
         return (yield from connection.call(settings, records.encode(_RECORDS)))
 
-    # A row that breaks a limit should stop the upload before any batch is stored.
-    trial, extremes = v1.UpsertRequest(dry_run=True), records.extremes()
-    trial.MergeFrom(settings)
-    with numbered_as(extremes):
-        yield from connection.call(trial, records.encode(_RECORDS, extremes))
-
+    yield from _try_out(connection, settings, records)
     total = v1.UpsertResponse()
     bar = progress_bar(connection.progress, "upsert", total=len(records), unit=" records")
     with closing(_Pipeline(connection, settings, records, batches)) as pipeline, bar:
@@ -48,6 +43,24 @@ def upload(
             total.unchanged += result.unchanged
             bar.update(batch.stop - batch.start)
     return total
+
+
+def _try_out(
+    connection: Connection, settings: v1.UpsertRequest, records: RecordColumns
+) -> Steps[None]:
+    """A row that breaks a limit or has a bad tenant should stop the upload before it starts."""
+    samples = [records.extremes()]
+    described = yield from connection.call(
+        v1.DescribeCollectionRequest(collection=settings.collection)
+    )
+    if field := described.collection.tenant_field:
+        firsts = records.first_with_each(field)
+        samples += [firsts[part] for part in records.batches(_BATCH_BYTES, firsts)]
+    trial = v1.UpsertRequest(dry_run=True)
+    trial.MergeFrom(settings)
+    for rows in samples:
+        with numbered_as(rows):
+            yield from connection.call(trial, records.encode(_RECORDS, rows))
 
 
 class _Pipeline:
