@@ -1,4 +1,4 @@
-// The one parser of payloads and filters. Only this folder includes it.
+// The one parser of payloads and filters.
 #pragma once
 
 #include <cstddef>

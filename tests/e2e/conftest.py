@@ -21,7 +21,7 @@ def pytest_addoption(parser):
         "--vector-files",
         type=Path,
         metavar="DIR",
-        help="also check the .npy files in DIR against the table in its SOURCE.md",
+        help="also check the files in DIR against the table in its SOURCE.md",
     )
 
 

@@ -76,8 +76,8 @@ absl::Status BaselineQuery::Read(v1::Query& query) const {
 }
 
 absl::StatusOr<std::vector<v1::Record>> ReadVectors(
-    const std::string& path, google::protobuf::RepeatedPtrField<v1::Vector>& vectors) {
-  ABSL_ASSIGN_OR_RETURN(std::vector<v1::Record> records, ReadRecords(path));
+    const RecordFile& file, google::protobuf::RepeatedPtrField<v1::Vector>& vectors) {
+  ABSL_ASSIGN_OR_RETURN(std::vector<v1::Record> records, ReadRecords(file));
   for (v1::Record& record : records) vectors.Add()->mutable_values()->Swap(record.mutable_vector());
   return records;
 }

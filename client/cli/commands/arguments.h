@@ -69,7 +69,7 @@ class BaselineQuery {
 
 // Appends a file's vectors to a request's field. The records returned keep everything else.
 absl::StatusOr<std::vector<v1::Record>> ReadVectors(
-    const std::string& path, google::protobuf::RepeatedPtrField<v1::Vector>& vectors);
+    const RecordFile& file, google::protobuf::RepeatedPtrField<v1::Vector>& vectors);
 absl::StatusOr<std::vector<v1::Record>> ReadQueries(
     const std::string& path, google::protobuf::RepeatedPtrField<v1::Query>& queries);
 

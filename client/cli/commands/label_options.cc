@@ -20,7 +20,8 @@ LabelOptions::LabelOptions(CLI::App& app) {
   add("--label-field", "FIELD", *fields_.mutable_label_field(),
       "Equal values of this payload field mean relevant. Without --queries, records are the "
       "queries");
-  auto* queries = add("--queries", "FILE", queries_, "Query vectors, as .npy or JSONL");
+  auto* queries =
+      add("--queries", "FILE", queries_, "Query vectors, in any format that load reads");
   auto* records = add("--query-records", "FILE", query_records_,
                       "JSONL with the id, text and label of each row of a bare matrix");
   records->needs(queries);

@@ -152,18 +152,19 @@ struct Delete {
 
 struct Replace {
   v1::ReplaceRequest request;
-  std::string path;
+  RecordFile file;
 
   explicit Replace(CLI::App& app) {
     AddCollection(app, request);
-    AddArgument(app, "FILE", path, "The new records, with ids and payloads");
+    AddArgument(app, "FILE", file.path, "The new records, with ids and payloads");
     AddScope(app, request);
     app.get_option("--filter")->required();
     AddEncoder(app, request);
+    AddFileOptions(app, file);
   }
 
   absl::Status Run(Session& session) {
-    ABSL_RETURN_IF_ERROR(ForEachRow({.path = path}, [&](Row& row) {
+    ABSL_RETURN_IF_ERROR(ForEachRow(file, [&](Row& row) {
       if (row.id_is_made_up)
         return row.source.Error("this record has no id, and a made-up one could overwrite another");
       *request.add_records() = std::move(row.record);

@@ -11,12 +11,13 @@ void AddSetName(CLI::App& app, auto& request) {
 
 struct PutReference {
   v1::PutReferenceSetRequest request;
-  std::string path;
+  RecordFile file;
 
   explicit PutReference(CLI::App& app) {
     AddCollection(app, request);
     AddSetName(app, request);
-    AddArgument(app, "FILE", path, "Up to 16,384 vectors, as .npy or JSONL");
+    AddArgument(app, "FILE", file.path, "Up to 16,384 vectors, in any format that load reads");
+    AddFileOptions(app, file);
     AddEncoder(app, request);
   }
 
@@ -25,7 +26,7 @@ struct PutReference {
       return absl::InvalidArgumentError(
           absl::StrCat("--baseline ", request.name(), " is built in; choose another name"));
     }
-    ABSL_RETURN_IF_ERROR(ReadVectors(path, *request.mutable_vectors()).status());
+    ABSL_RETURN_IF_ERROR(ReadVectors(file, *request.mutable_vectors()).status());
     ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(std::move(request)));
     const v1::ReferenceSet& set = response.reference_set();
     return session.Print(JsonLine(set).Add("revision", response.revision()),

@@ -13,22 +13,25 @@ namespace {
 class QuerySources {
  public:
   explicit QuerySources(CLI::App& app) {
-    auto* file = app.add_option("--queries", path_, "Query vectors, in any format that load reads")
-                     ->type_name("FILE");
+    auto* file =
+        app.add_option("--queries", file_.path, "Query vectors, in any format that load reads")
+            ->type_name("FILE");
     app.add_option("--id", ids_, "Find this record's neighbours; may be repeated")
         ->type_name("ID")
         ->expected(1)
         ->take_all()
         ->allow_extra_args(false)
         ->excludes(file);
+    AddFileOptions(app, file_);
   }
 
-  bool empty() const { return path_.empty() && ids_.empty(); }
+  bool empty() const { return file_.path.empty() && ids_.empty(); }
 
   // Returns each query's id and text.
   absl::StatusOr<std::vector<v1::Record>> Read(
-      google::protobuf::RepeatedPtrField<v1::Query>& queries, bool text_only = false) const {
-    if (!path_.empty()) return ReadQueries({.path = path_, .allow_text_only = text_only}, queries);
+      google::protobuf::RepeatedPtrField<v1::Query>& queries, bool text_only = false) {
+    file_.allow_text_only = text_only;
+    if (!file_.path.empty()) return ReadQueries(file_, queries);
     std::vector<v1::Record> described;
     for (const std::string& id : ids_) {
       queries.Add()->set_id(id);
@@ -38,7 +41,7 @@ class QuerySources {
   }
 
  private:
-  std::string path_;
+  RecordFile file_;
   std::vector<std::string> ids_;
 };
 

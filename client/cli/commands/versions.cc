@@ -62,11 +62,12 @@ struct OnVersion {
 
 struct ApplyVersion {
   v1::ApplyRequest request;
-  std::string path;
+  RecordFile file;
 
   explicit ApplyVersion(CLI::App& app) {
     AddCollection(app, request);
-    AddArgument(app, "FILE", path, "Vectors, as .npy or JSONL");
+    AddArgument(app, "FILE", file.path, "Vectors, in any format that load reads");
+    AddFileOptions(app, file);
     AddVersionOption(app, request);
     app.add_flag_callback(
         "--as-queries", [this] { request.set_as_queries(true); },
@@ -75,7 +76,7 @@ struct ApplyVersion {
   }
 
   absl::Status Run(Session& session) {
-    ABSL_ASSIGN_OR_RETURN(auto records, ReadVectors(path, *request.mutable_vectors()));
+    ABSL_ASSIGN_OR_RETURN(auto records, ReadVectors(file, *request.mutable_vectors()));
     ABSL_ASSIGN_OR_RETURN(auto response, Apply(session.client, std::move(request)));
     for (int i = 0; v1::Record& record : records) {
       record.mutable_vector()->Swap(response.mutable_vectors(i++)->mutable_values());

@@ -1,0 +1,22 @@
+# Nothing here is in a release build. ./run sanitize sets ISOTROPE_SANITIZER, and runs them.
+add_library(mutex_annotations OBJECT EXCLUDE_FROM_ALL mutex_annotations.cc)
+add_library(coverage_counters OBJECT EXCLUDE_FROM_ALL coverage_counters.cc)
+target_compile_options(coverage_counters PRIVATE -O2 -fno-sanitize=all)
+
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz.cc fuzz_parsers.cc fuzz_requests.cc)
+target_link_libraries(fuzz PRIVATE isotrope_server isotrope_cli_io absl::log_initialize ${LIBFUZZER})
+
+if(ISOTROPE_SANITIZER STREQUAL thread)
+  target_link_libraries(lib_tests PRIVATE mutex_annotations)
+  set_target_properties(lib_tests PROPERTIES ENABLE_EXPORTS ON)
+elseif(ISOTROPE_SANITIZER STREQUAL address)
+  # The numerical layers are left out: their loops would drown the parsers' branches.
+  foreach(layer api service filter text store server cli_io)
+    target_compile_options(isotrope_${layer} PRIVATE -fsanitize-coverage=trace-pc,trace-cmp)
+    target_link_libraries(isotrope_${layer} INTERFACE $<TARGET_OBJECTS:coverage_counters>)
+    add_dependencies(isotrope_${layer} coverage_counters)
+  endforeach()
+  foreach(layer transform shard)
+    target_compile_options(isotrope_${layer} PRIVATE -fsanitize-coverage=trace-pc)
+  endforeach()
+endif()
