@@ -84,7 +84,7 @@ class Engine {
   absl::Mutex naming_mu_;  // Held through a whole Create() or Drop().
   mutable absl::Mutex mu_;
   std::map<std::string, std::shared_ptr<Collection>, std::less<>> collections_ ABSL_GUARDED_BY(mu_);
-  Upkeep upkeep_{pool_};
+  Upkeep upkeep_{pool_, memory_};
   Jobs jobs_{pool_, memory_};
 };
 

@@ -59,6 +59,16 @@ void Upkeep::Drain() {
   mu_.Await(absl::Condition(+[](size_t* count) { return *count == 0; }, &unfinished_));
 }
 
+absl::Status Upkeep::CompactIfItFits(Collection& collection, Task& task) {
+  size_t live_bytes = 0;
+  for (const SnapshotPtr now = collection.Current(); const Shard& shard : now->shards) live_bytes += shard.bytes() - shard.dead_bytes();
+  Reservation copy(memory_, Need::kFreeing);
+  const absl::Status room = copy.Add(live_bytes, "a compaction");
+  if (room.ok()) return collection.Compact(task);
+  LOG_EVERY_N_SEC(WARNING, 60) << collection.info().name << " keeps its deleted records in memory until a restart: " << room.message();
+  return absl::OkStatus();
+}
+
 absl::Status Upkeep::Tend(Collection& collection) {
   Task task(pool_, Priority::kBackground, [&] { return stopping_ || collection.dropped(); });
   const SnapshotPtr snapshot = collection.Current();
@@ -77,7 +87,7 @@ absl::Status Upkeep::Tend(Collection& collection) {
     ABSL_RETURN_IF_ERROR(Replan(collection, number, task));
   }
   if (std::ranges::any_of(snapshot->shards, NeedsCompaction)) {
-    ABSL_RETURN_IF_ERROR(collection.Compact(task));
+    ABSL_RETURN_IF_ERROR(CompactIfItFits(collection, task));
   }
   const SnapshotPtr tended = collection.Current();
   if (HasUnsavedIndexes(*tended) && IsLoading(collection)) return absl::OkStatus();

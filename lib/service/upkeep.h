@@ -10,6 +10,7 @@
 #include "lib/base/pool.h"
 #include "lib/service/collection.h"
 #include "lib/service/drift_watch.h"
+#include "lib/service/memory_budget.h"
 
 namespace isotrope {
 
@@ -18,7 +19,7 @@ namespace isotrope {
 // background priority. Thread-safe.
 class Upkeep {
  public:
-  explicit Upkeep(Pool& pool) : pool_(pool) {}
+  Upkeep(Pool& pool, MemoryBudget& memory) : pool_(pool), memory_(memory) {}
   ~Upkeep() { Stop(); }  // The watch's refits call Request().
 
   // Looks at the collection soon. Cheap enough to call after every write.
@@ -36,8 +37,10 @@ class Upkeep {
 
  private:
   absl::Status Tend(Collection& collection);
+  absl::Status CompactIfItFits(Collection& collection, Task& task);
 
   Pool& pool_;
+  MemoryBudget& memory_;
   std::atomic<bool> stopping_ = false;
   absl::Mutex mu_;
   std::set<CollectionId> waiting_ ABSL_GUARDED_BY(mu_);

@@ -17,6 +17,8 @@ from support.stubs import pb
 
 MIB = 2**20
 
+pytestmark = pytest.mark.release_build
+
 
 def peak_memory(server):
     """The most that the process has held, less the pages of its libraries."""

@@ -96,4 +96,4 @@ class Cli:
 
     def json(self, *args, **options):
         """The parsed lines of a command that must succeed, run with --json."""
-        return [json.loads(line) for line in self("--json", *args, **options).splitlines()]
+        return [json.loads(line) for line in self("--json", *args, **options).split("\n")[:-1]]
