@@ -12,6 +12,8 @@ dependencies:
   - protobuf=6.33
   - safetensors
   - grpcurl
+  - curl
+  - openssl
   # Linters, pinned because a new release brings new findings
   - clang-format=22
   - clang-tools=22
@@ -20,4 +22,6 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11
+  - biome=2.4
+  - typescript=5.9
   - types-pyyaml
