@@ -57,6 +57,7 @@ int Serve(const Settings& settings) {
       .Text("version", ISOTROPE_VERSION)
       .Text("grpc", server.address())
       .Text("http", server.http_address());
+  server.LogDamage();
   std::cout << "listening on " << server.address() << '\n';
   if (!server.http_address().empty()) std::cout << "http on " << server.http_address() << '\n';
   std::cout << std::flush;

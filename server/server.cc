@@ -130,6 +130,16 @@ Server::~Server() {
 const std::string& Server::address() const { return parts_->address; }
 const std::string& Server::http_address() const { return parts_->http_address; }
 
+void Server::LogDamage() const {
+  for (const auto& collection : parts_->engine->List()) {
+    if (collection->left_out() == 0) continue;
+    LogLine(LogLevel::kError, "damaged")
+        .Text("collection", collection->info().name)
+        .Json("left_out", absl::StrCat(collection->left_out()))
+        .Text("message", "run `isotrope check`");
+  }
+}
+
 void Server::ReloadKeys() {
   const absl::StatusOr<bool> changed = parts_->keys.Load();
   if (!changed.ok()) {

@@ -24,6 +24,9 @@ class Server {
   // Takes up any change of the keys file, and logs it.
   void ReloadKeys();
 
+  // A line for each collection that started without some of what it stored.
+  void LogDamage() const;
+
  private:
   struct Parts;
 

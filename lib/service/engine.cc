@@ -4,38 +4,13 @@
 
 #include "lib/base/errors.h"
 #include "lib/base/machine.h"
-#include "lib/service/indexing.h"
 #include "lib/service/limits.h"
-#include "lib/service/timestamps.h"
+#include "lib/service/mending.h"
 
 namespace isotrope {
 namespace {
 
 constexpr size_t kShadowsPerThread = 8;
-
-// The catalogue of a new collection: version 1, raw and live.
-absl::StatusOr<Batch> FirstEntries(const CollectionInfo& info) {
-  v1::Version raw;
-  raw.set_number(kRawVersion);
-  raw.set_spec("raw");
-  raw.set_loaded(true);
-  raw.set_output_dimension(info.dimension);
-  ABSL_ASSIGN_OR_RETURN(*raw.mutable_index(), ResolveIndexOptions({}, info.dimension));
-  raw.mutable_plan()->set_measured_recall(1);
-  *raw.mutable_create_time() = ToTimestamp(info.create_time);
-  stored::Label live;
-  live.set_version(kRawVersion);
-  stored::Counters counters;
-  counters.set_last_version(kRawVersion);
-
-  Batch batch;
-  CatalogueWriter writer(batch);
-  writer.PutTransform(kRawVersion, Transform::Identity(info.dimension));
-  writer.PutVersion(raw, Plan());
-  writer.PutLabel(kLiveLabel, live);
-  writer.PutCounters(counters);
-  return batch;
-}
 
 }  // namespace
 
@@ -73,8 +48,8 @@ absl::StatusOr<std::shared_ptr<Collection>> Engine::Create(CollectionInfo info) 
   if (aliases_.Resolve(info.name))
     return absl::AlreadyExistsError(absl::StrCat(Quoted(info.name), " is an alias"));
   info.create_time = absl::Now();
-  ABSL_ASSIGN_OR_RETURN(const Batch first, FirstEntries(info));
-  ABSL_ASSIGN_OR_RETURN(info, store_->CreateCollection(std::move(info), first.entries));
+  ABSL_ASSIGN_OR_RETURN(const auto first, Mended(info, {}));
+  ABSL_ASSIGN_OR_RETURN(info, store_->CreateCollection(std::move(info), first));
   return Adopt(std::move(info));
 }
 
@@ -115,6 +90,7 @@ std::vector<std::shared_ptr<Collection>> Engine::List() const {
 
 absl::StatusOr<SnapshotPtr> Engine::Read(std::string_view name, Revision min_revision) const {
   ABSL_ASSIGN_OR_RETURN(const auto collection, Find(name));
+  ABSL_RETURN_IF_ERROR(collection->CheckOpen());
   SnapshotPtr snapshot = collection->Current();
   // A revision seen through an alias may be that of the collection that it has left.
   if (snapshot->revision >= min_revision || name != collection->info().name) return snapshot;

@@ -19,7 +19,8 @@ absl::StatusOr<std::shared_ptr<const Catalogue>> WholeCatalogue(
 absl::StatusOr<std::shared_ptr<const Catalogue>> StandInCatalogue(const CollectionInfo& info);
 
 // The `sound` entries, followed by the changes that make them whole. A version that lacks a part
-// goes, with its labels, and its experiments stop. `live` falls back to version 1.
+// goes, with its labels, and its experiments stop. `live` falls back to version 1. From no
+// entries, that gives the catalogue of a new collection.
 absl::StatusOr<std::vector<EntryChange>> Mended(const CollectionInfo& info,
                                                 std::vector<EntryChange> sound);
 

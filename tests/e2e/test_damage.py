@@ -109,8 +109,10 @@ def test_a_damaged_entry_closes_its_collection_until_repair(server, api, cli, ke
     assert everything(other) == untouched
     assert [kind for kind, _ in damage(cli)] == ["entry", "closed"]
     assert api.ListCollections().collections[0].live_spec == "damaged"
-    with pytest.raises(Exception, match=r"FAILED_PRECONDITION|DATA_LOSS"):
+    with fails("DATA_LOSS", key):
         docs.search_one("record-00")
+    with fails("DATA_LOSS", key):
+        docs.Count()
     with fails("DATA_LOSS", key):
         docs.Delete(ids=["record-00"])
 
