@@ -62,6 +62,14 @@ absl::Status AddArms(const v1::StartExperimentRequest& request, const Snapshot& 
   about.mutable_arms(0)->set_share(even);
   for (const v1::Challenger& challenger : request.challengers()) {
     ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot.ResolveLoaded(challenger.version()));
+    const Catalogue& catalogue = *snapshot.catalogue;
+    if (!about.shadow() && catalogue.ProbabilityOf(label->second.version()) != nullptr &&
+        catalogue.ProbabilityOf(version->number()) == nullptr) {
+      return Unmet(
+          "searches with min_probability would fail: the control has a probability curve, and "
+          "version ",
+          version->number(), " has none; fit one first");
+    }
     v1::Arm& arm = *about.add_arms();
     arm.set_version(version->number());
     arm.set_share(challenger.has_share() ? challenger.share() : even);

@@ -9,8 +9,8 @@
 #include "lib/eval/probability_curve.h"
 #include "lib/kernel/features.h"
 #include "lib/service/baselines.h"
-#include "lib/service/calibration.h"
 #include "lib/service/limits.h"
+#include "lib/service/probability.h"
 #include "lib/service/relevance.h"
 #include "lib/service/timestamps.h"
 
@@ -32,40 +32,18 @@ absl::StatusOr<v1::BaselineChoice> ResolveBaseline(const Snapshot& snapshot, con
   return baselines.choice();
 }
 
-// Each of these gives the labelled hits, and says in `curve` how they were sampled.
-absl::StatusOr<std::vector<kernel::Event>> HitsFromFeedback(Call call, const Snapshot& snapshot,
-                                                            v1::ProbabilityCurve& curve) {
+absl::StatusOr<v1::ProbabilityCurve> FitCurveOnFeedback(Call call, const Snapshot& snapshot,
+                                                        v1::ProbabilityCurve curve,
+                                                        std::optional<double> width) {
+  const RelevanceNotes notes{call.engine.store(), snapshot.info->id, curve.version()};
+  ABSL_ASSIGN_OR_RETURN(const auto hits, notes.Read(curve.baseline()));
+  ABSL_ASSIGN_OR_RETURN(const auto fitted, eval::FitProbabilityCurve(hits, width));
+  curve.MergeFrom(fitted);
   curve.set_sampling(
       "Hits chosen as those in the feedback were. If people judge only the first "
       "hits, or only those they liked, it holds for those alone.");
-  return RelevanceNotes{call.engine.store(), snapshot.info->id, curve.version()}.Read(
-      curve.baseline());
-}
-
-absl::StatusOr<std::vector<kernel::Event>> HitsFromSet(Call call, const Snapshot& snapshot,
-                                                       const Version& version,
-                                                       const v1::FitProbabilityRequest& request,
-                                                       v1::ProbabilityCurve& curve) {
-  ABSL_ASSIGN_OR_RETURN(const auto set, snapshot.catalogue->FindEvaluationSet(request.set()));
-  v1::ThresholdGoal goal;
-  goal.set_set(set->summary().name());
-  ABSL_ASSIGN_OR_RETURN(const Calibrator calibrator,
-                        Calibrator::For(snapshot, version, goal, call.task, request.k()));
-  ABSL_ASSIGN_OR_RETURN(const auto results,
-                        calibrator.ResultsUnder(*curve.mutable_baseline(), call.task));
-  std::vector<kernel::Event> hits;
-  size_t unanswerable = 0;
-  for (size_t query = 0; query < results.size(); ++query) {
-    unanswerable += !results[query].answerable;
-    for (const auto& [z, relevant] : results[query].hits) hits.push_back({z, relevant, query});
-  }
-  curve.set_set(goal.set());
-  curve.set_k(calibrator.k());
-  curve.set_sampling(
-      absl::StrCat("The first ", calibrator.k(), " hits of unfiltered vector searches like the ",
-                   results.size(), " of set ", goal.set(), ", of which ", unanswerable,
-                   " have no answer. A hit that the set does not judge counts as not relevant."));
-  return hits;
+  *curve.mutable_create_time() = ToTimestamp();
+  return curve;
 }
 
 }  // namespace
@@ -90,12 +68,11 @@ absl::Status FitProbability(Call call, const v1::FitProbabilityRequest& request,
   curve.set_version(version->number());
   ABSL_ASSIGN_OR_RETURN(*curve.mutable_baseline(),
                         ResolveBaseline(*snapshot, *version, request.baseline(), call.task));
-  ABSL_ASSIGN_OR_RETURN(
-      const auto hits, request.feedback() ? HitsFromFeedback(call, *snapshot, curve)
-                                          : HitsFromSet(call, *snapshot, *version, request, curve));
-  ABSL_ASSIGN_OR_RETURN(const auto fitted, eval::FitProbabilityCurve(hits, width));
-  curve.MergeFrom(fitted);
-  *curve.mutable_create_time() = ToTimestamp();
+  curve.set_set(request.set());
+  curve.set_k(request.k());
+  ABSL_ASSIGN_OR_RETURN(curve, request.feedback()
+                                   ? FitCurveOnFeedback(call, *snapshot, curve, width)
+                                   : FitCurveOnSet(*snapshot, *version, curve, width, call.task));
 
   const auto store = [&](const Snapshot& now, Batch& batch) {
     if (!request.dry_run()) CatalogueWriter(batch).PutProbability(curve);

@@ -5,6 +5,7 @@
 #include "lib/api/checks.h"
 #include "lib/service/experiments.h"
 #include "lib/service/indexing.h"
+#include "lib/service/relevance.h"
 #include "lib/transform/batches.h"
 #include "lib/transform/safetensors.h"
 
@@ -52,7 +53,8 @@ absl::Status DeleteVersion(Call call, const v1::DeleteVersionRequest& request,
           return Unmet("version 1 is the raw vectors, and stays; unload it to free its index");
         }
         CatalogueWriter(batch).RemoveVersion(version->number());
-        return absl::OkStatus();
+        return RelevanceNotes{call.engine.store(), snapshot.info->id, version->number()}
+            .RemoveAll();
       });
 }
 

@@ -8,6 +8,7 @@
 #include "lib/service/gate.h"
 #include "lib/service/indexing.h"
 #include "lib/service/limits.h"
+#include "lib/service/probability.h"
 #include "lib/service/timestamps.h"
 
 namespace isotrope {
@@ -90,8 +91,11 @@ absl::Status Examine(Collection& collection, SnapshotPtr snapshot, const Destina
   if (!version.about.loaded()) {
     ABSL_ASSIGN_OR_RETURN(snapshot, LoadVersion(collection, move.version(), task));
   }
-  if (!snapshot->catalogue->threshold.has_goal()) return absl::OkStatus();
-  return enforce(CarryThreshold(*snapshot, move, task));
+  if (snapshot->catalogue->threshold.has_goal()) {
+    ABSL_RETURN_IF_ERROR(enforce(CarryThreshold(*snapshot, move, task)));
+  }
+  if (move.rollback()) return absl::OkStatus();
+  return enforce(CarryProbability(collection, move.previous_version(), move.version(), task));
 }
 
 }  // namespace

@@ -94,6 +94,23 @@ def test_a_curve_belongs_to_its_version_and_survives_a_restart(start_server, rng
     assert not collection.GetProbability().HasField("curve")
 
 
+def test_min_probability_keeps_working_when_another_version_takes_the_traffic(api, rng):
+    collection, _, queries, _ = calibrated(api, rng)
+    second, third = collection.fit("center"), collection.fit("raw")
+    with fails("FAILED_PRECONDITION", "curve"):
+        collection.StartExperiment(name="trial", challengers=[{"version": second}])
+    own = collection.FitProbability(version=second, dry_run=True).curve
+    collection.Promote(version=second, force=True)
+    assert collection.GetProbability().curve.points == own.points
+    assert collection.search_one(queries[0], min_probability=0).hits
+
+    z = rng.uniform(0, 8, 500)
+    collection.RecordRelevance(version=second, hits=judged(z, rng.random(500) < z / 8))
+    collection.FitProbability(feedback=True)
+    with fails("FAILED_PRECONDITION", "feedback"):
+        collection.Promote(version=third)
+
+
 def test_searches_outlive_the_curves_reference_set(api, rng):
     collection, _, queries, _ = calibrated(api, rng)
     collection.PutReferenceSet(name="asked", vectors=[{"values": row} for row in queries[:50]])
