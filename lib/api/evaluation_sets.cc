@@ -6,6 +6,7 @@
 #include "lib/api/access.h"
 #include "lib/api/checks.h"
 #include "lib/api/evaluation.h"
+#include "lib/filter/payload.h"
 #include "lib/service/limits.h"
 #include "lib/service/matched_set.h"
 
@@ -43,6 +44,13 @@ absl::Status CheckQueries(const CollectionInfo& info, const v1::EvaluationSet& s
     for (const v1::Record& query : *queries) {
       ABSL_RETURN_IF_ERROR(
           About(CheckRecord(query, info.dimension).status(), "query ", Quoted(query.id())));
+      if (!info.tenant_field.empty()) {
+        const std::optional<std::string> tenant = PayloadName(query.payload(), info.tenant_field);
+        ABSL_RETURN_IF_ERROR(About(
+            tenant ? CheckTenant(info, *tenant)
+                   : Invalid("its payload must name its tenant in ", Quoted(info.tenant_field)),
+            "query ", Quoted(query.id())));
+      }
       if (!ids.insert(query.id()).second)
         return Invalid("two queries have id ", Quoted(query.id()));
     }

@@ -36,7 +36,8 @@ absl::Status Scan(const Contender& contender, const Library& library,
       simd::ScaleAndShift(of_row.data(), 1, bars, margins.data());
       const size_t count = simd::IndicesFrom(margins, 0, passing.data());
       for (const uint32_t q : std::span(passing).first(count)) {
-        if (queries[q].row != row) rankings[q].Offer({of_row[q], library.documents[row], row});
+        if (queries[q].row == row || !library.ids[row].starts_with(queries[q].prefix)) continue;
+        rankings[q].Offer({of_row[q], library.documents[row], row});
       }
     }
   };

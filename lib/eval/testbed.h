@@ -61,6 +61,7 @@ struct Query {
   VectorRef vector;
   Row row = kNoRow;  // The record that it is, if any, which is left out of its hits.
   std::shared_ptr<const Answers> answers;  // Null if it has no answer.
+  std::string prefix;  // Its tenant's "TENANT/", if any. It is ranked among the ids that start so.
 };
 
 struct Pair {

@@ -133,6 +133,8 @@ absl::Status ReadFilter(element json, v1::Filter& filter) {
     return Invalid("expected a JSON object, got ", Quoted(simdjson::minify(json)));
   }
   for (const auto [key, value] : members) {
+    if (key == "#document")
+      return Invalid("a filter tests payloads; search a record's text with a query's `text`");
     if (!key.starts_with('$')) {
       ABSL_RETURN_IF_ERROR(About(ReadTests(key, value, filter), "field ", Quoted(key)));
     } else if (key == "$not") {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "lib/filter/json.h"
 
 namespace isotrope {
@@ -94,9 +95,10 @@ std::optional<absl::Time> ParseInstant(std::string_view text) {
       text[4] != '-' || text[7] != '-') {
     return std::nullopt;
   }
-  std::string spelled(text);
-  if (text.size() > kDateBytes && text[kDateBytes] == ' ') spelled[kDateBytes] = 'T';
-  for (const char* format : {"%Y-%m-%d%ET%H:%M:%E*S%Ez", "%Y-%m-%d%ET%H:%M:%E*S", "%Y-%m-%d"}) {
+  std::string spelled(absl::StripSuffix(text, " UTC"));
+  if (spelled.size() > kDateBytes && spelled[kDateBytes] == ' ') spelled[kDateBytes] = 'T';
+  for (const char* format : {"%Y-%m-%d%ET%H:%M:%E*S %Ez", "%Y-%m-%d%ET%H:%M:%E*S", "%Y-%m-%d",
+                             "%Y-%m-%d%ET%H:%M %Ez", "%Y-%m-%d%ET%H:%M"}) {
     if (absl::Time time; absl::ParseTime(format, spelled, &time, nullptr)) return time;
   }
   return std::nullopt;

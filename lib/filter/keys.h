@@ -34,8 +34,8 @@ std::string TimeKey(absl::Time time);
 std::string IntegerKey(absl::int128 integer);
 std::string NumberKey(double number);
 
-// Takes "2024-05-01" and "2024-05-01T12:00:00.5+02:00", with a space for the T, or without the
-// zone, which is then UTC.
+// Takes "2024-05-01" and "2024-05-01T12:00:00.5+02:00", also with a space for the T, without the
+// seconds, and with " UTC" or nothing for the zone.
 std::optional<absl::Time> ParseInstant(std::string_view text);
 
 // Gives a key for the field's value, or for each element of an array, and two for text that is also

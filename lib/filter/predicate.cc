@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "isotrope/v1/filter.pb.h"
 #include "lib/base/errors.h"
 #include "lib/filter/json_form.h"
@@ -36,14 +37,27 @@ absl::StatusOr<std::string> KeyOf(const v1::Value& value) {
   }
 }
 
+// A mistyped time would compare as text, and quietly choose the wrong records.
+absl::StatusOr<std::string> KeyOfBound(const v1::Value& value) {
+  const std::string& text = value.text();
+  if (text.size() >= 10 && absl::ascii_isdigit(text[0]) && text[4] == '-' && text[7] == '-' &&
+      !ParseInstant(text)) {
+    return Invalid(Quoted(text),
+                   " starts as a date, but is no time such as 2024-05-01T12:00:00+02:00");
+  }
+  return KeyOf(value);
+}
+
 absl::StatusOr<KeyRange> KeysOf(const v1::Range& range) {
   std::optional<KeyRange> keys;
   if (range.lower_case() != v1::Range::LOWER_NOT_SET) {
-    ABSL_ASSIGN_OR_RETURN(const std::string key, KeyOf(range.has_gt() ? range.gt() : range.gte()));
+    ABSL_ASSIGN_OR_RETURN(const std::string key,
+                          KeyOfBound(range.has_gt() ? range.gt() : range.gte()));
     keys = {range.has_gt() ? KeyRange::Only(key).high : key, KeyRange::TypeOf(key).high};
   }
   if (range.upper_case() != v1::Range::UPPER_NOT_SET) {
-    ABSL_ASSIGN_OR_RETURN(const std::string key, KeyOf(range.has_lt() ? range.lt() : range.lte()));
+    ABSL_ASSIGN_OR_RETURN(const std::string key,
+                          KeyOfBound(range.has_lt() ? range.lt() : range.lte()));
     if (!keys) keys = KeyRange::TypeOf(key);
     if (keys->low.front() != key.front()) {
       return Invalid("its bounds must be both numbers, both times or both plain text");
@@ -141,8 +155,16 @@ bool Predicate::Matches(std::string_view payload) const {
   return found;
 }
 
-bool Predicate::has_condition() const {
-  return kind == Kind::kTest || std::ranges::any_of(parts, &Predicate::has_condition);
+std::optional<bool> Predicate::Constant() const {
+  if (kind == Kind::kTest) return ranges.empty() ? std::optional(false) : std::nullopt;
+  const bool deciding = kind != Kind::kAll;  // One part with this value settles it.
+  bool open = false;
+  for (const Predicate& part : parts) {
+    const std::optional<bool> value = part.Constant();
+    if (value == deciding) return kind == Kind::kAny;
+    open = open || !value;
+  }
+  return open ? std::nullopt : std::optional(kind != Kind::kAny);
 }
 
 }  // namespace isotrope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,8 +30,10 @@ struct Predicate {
   static Predicate SameAs(std::string_view payload, std::string_view field);
 
   bool Matches(std::string_view payload) const;
-  // Whether it tests any field at all.
-  bool has_condition() const;
+  // False where its form alone makes it match everything, as {} and {"$or": [{}, ...]} do.
+  bool has_condition() const { return Constant() != true; }
+  // What it gives for every payload, if its form alone says.
+  std::optional<bool> Constant() const;
 
   Kind kind = Kind::kAll;
   std::vector<Predicate> parts;

@@ -35,16 +35,23 @@ absl::StatusOr<Calibrator> Calibrator::For(const Snapshot& snapshot, const Versi
 
 absl::StatusOr<std::vector<eval::ThresholdCurve::Result>> Calibrator::ResultsUnder(
     v1::BaselineChoice& baseline, Task& task) const {
-  ABSL_ASSIGN_OR_RETURN(const Baselines baselines,
-                        Baselines::Choose(snapshot_, version_, baseline,
-                                          Baselines::Default::kQueryIfProvisional, task));
-  baseline = baselines.choice();
-  ABSL_ASSIGN_OR_RETURN(const MappedQueries mapped,
-                        eval::MapQueries(version_.transform(), queries_, task));
-  ABSL_ASSIGN_OR_RETURN(
-      const std::vector<Baseline> measured,
-      baselines.ForEach(
-          mapped.unit, [&](size_t q) { return queries_[q].side() == Side::kRecord; }, task));
+  std::vector<Baseline> measured(queries_.size());
+  const auto measure = [&](const Snapshot& records, std::span<const eval::Query> own,
+                           std::span<const size_t> places) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const Baselines baselines,
+                          Baselines::Choose(records, version_, baseline,
+                                            Baselines::Default::kQueryIfProvisional, task));
+    baseline = baselines.choice();
+    ABSL_ASSIGN_OR_RETURN(const MappedQueries mapped,
+                          eval::MapQueries(version_.transform(), own, task));
+    ABSL_ASSIGN_OR_RETURN(
+        const auto each,
+        baselines.ForEach(
+            mapped.unit, [&](size_t q) { return own[q].side() == Side::kRecord; }, task));
+    for (size_t q = 0; q < own.size(); ++q) measured[places[q]] = each[q];
+    return absl::OkStatus();
+  };
+  ABSL_RETURN_IF_ERROR(ForEachTenant(snapshot_, queries_, measure));
 
   std::vector<eval::ThresholdCurve::Result> results;
   for (size_t q = 0; q < queries_.size(); ++q) {

@@ -21,7 +21,7 @@ using AnswersByName = std::map<std::string, std::shared_ptr<eval::Answers>, std:
 // Counts how many of some names are unknown.
 class Tally {
  public:
-  void Add(std::string_view name, bool known) { (known ? known_ : unknown_).insert(name); }
+  void Add(std::string_view name, bool known) { (known ? known_ : unknown_).emplace(name); }
   size_t unknown() const { return unknown_.size(); }
 
   // Then every known name matches the wrong one of `rows` records with made-up ids.
@@ -39,25 +39,31 @@ class Tally {
   }
 
  private:
-  std::set<std::string_view> known_;
-  std::set<std::string_view> unknown_;
+  std::set<std::string> known_;
+  std::set<std::string> unknown_;
 };
 
-eval::Query QueryOf(const v1::Record& record, std::shared_ptr<const eval::Answers> answers = {}) {
-  return {record.id(), record.text(), VectorRef::Of(record.vector()), eval::kNoRow,
-          std::move(answers)};
+eval::Query QueryOf(const CollectionInfo& info, const v1::Record& record,
+                    std::shared_ptr<const eval::Answers> answers = {}) {
+  return {record.id(),  record.text(),      VectorRef::Of(record.vector()),
+          eval::kNoRow, std::move(answers), PrefixOf(info, record)};
 }
 
-absl::Status MatchJudgements(const v1::EvaluationSet& set, MatchedSet& matched) {
+absl::Status MatchJudgements(const CollectionInfo& info, const v1::EvaluationSet& set,
+                             MatchedSet& matched) {
   const std::vector<std::string>& names = matched.testbed.library->names;
   AnswersByName by_query;
+  std::map<std::string_view, std::string> prefixes;
+  for (const v1::Record& query : set.queries()) prefixes[query.id()] = PrefixOf(info, query);
   Tally documents;
   for (const v1::Judgement& judgement : set.judgements()) {
     auto& answers = by_query[judgement.query()];
     if (answers == nullptr) answers = std::make_shared<eval::Answers>();
-    const auto name = std::ranges::lower_bound(names, judgement.document());
-    const bool known = name != names.end() && *name == judgement.document();
-    documents.Add(judgement.document(), known);
+    if (!info.tenant_field.empty() && !prefixes.contains(judgement.query())) continue;
+    const std::string document = prefixes[judgement.query()] + judgement.document();
+    const auto name = std::ranges::lower_bound(names, document);
+    const bool known = name != names.end() && *name == document;
+    documents.Add(document, known);
     if (judgement.grade() <= 0) continue;
     answers->ideal.push_back(judgement.grade());
     if (known) answers->relevant.emplace_back(name - names.begin(), judgement.grade());
@@ -67,7 +73,7 @@ absl::Status MatchJudgements(const v1::EvaluationSet& set, MatchedSet& matched) 
   for (const v1::Record& query : set.queries()) {
     given.insert(query.id());
     if (const auto answers = by_query.find(query.id()); answers != by_query.end()) {
-      matched.testbed.queries.push_back(QueryOf(query, answers->second));
+      matched.testbed.queries.push_back(QueryOf(info, query, answers->second));
     }
   }
   Tally queries;
@@ -92,8 +98,8 @@ absl::Status MatchJudgements(const v1::EvaluationSet& set, MatchedSet& matched) 
 }
 
 // `records` are in random order.
-absl::Status MatchLabels(const v1::EvaluationSet& set, std::span<const RecordView> records,
-                         MatchedSet& matched) {
+absl::Status MatchLabels(const CollectionInfo& info, const v1::EvaluationSet& set,
+                         std::span<const RecordView> records, MatchedSet& matched) {
   eval::Testbed& testbed = matched.testbed;
   const eval::Library& library = *testbed.library;
   AnswersByName by_label;
@@ -101,11 +107,12 @@ absl::Status MatchLabels(const v1::EvaluationSet& set, std::span<const RecordVie
   for (const RecordView& record : records) {
     const std::optional<std::string> label = PayloadName(record.payload, set.label_field());
     if (!label || *label == set.no_answer_label()) continue;
-    auto& answers = by_label[*label];
+    const std::string prefix = PrefixOf(info, record.id);
+    auto& answers = by_label[prefix + *label];
     if (answers == nullptr) answers = std::make_shared<eval::Answers>();
     const eval::Row row = library.rows.at(record.id);
     answers->relevant.emplace_back(library.documents[row], 1);
-    candidates.push_back({record.id, record.text, library.vectors[row], row, answers});
+    candidates.push_back({record.id, record.text, library.vectors[row], row, answers, prefix});
   }
   if (by_label.empty()) return Unmet("no record has a payload field ", Quoted(set.label_field()));
   const bool leave_one_out = set.queries().empty();
@@ -125,13 +132,13 @@ absl::Status MatchLabels(const v1::EvaluationSet& set, std::span<const RecordVie
   for (const v1::Record& query : set.queries()) {
     const std::optional<std::string> label = PayloadName(query.payload(), set.label_field());
     if (!label) return Invalid("query ", Quoted(query.id()), " has no ", Quoted(set.label_field()));
-    const auto answers = by_label.find(*label);
+    const auto answers = by_label.find(PrefixOf(info, query) + *label);
     if (*label == set.no_answer_label()) {
-      testbed.unanswerable.push_back(QueryOf(query));
+      testbed.unanswerable.push_back(QueryOf(info, query));
       continue;
     }
     queries.Add(query.id(), answers != by_label.end());
-    if (answers != by_label.end()) testbed.queries.push_back(QueryOf(query, answers->second));
+    if (answers != by_label.end()) testbed.queries.push_back(QueryOf(info, query, answers->second));
   }
   matched.summary.set_unknown_ids(queries.unknown());
   return queries.Check("queries", "have a label that no record has (is it the no-answer label?)");
@@ -158,16 +165,16 @@ absl::Status MatchPairs(const v1::EvaluationSet& set, MatchedSet& matched) {
 absl::StatusOr<MatchedSet> MatchedSet::Of(const Snapshot& snapshot,
                                           const stored::EvaluationSet& set) {
   const v1::EvaluationSet& labels = set.labels();
+  const CollectionInfo& info = *snapshot.info;
   const std::vector<RecordView> records = snapshot.Sample(snapshot.count(), /*seed=*/0);
   MatchedSet matched{.measure = labels.measure()};
   eval::Testbed& testbed = matched.testbed;
-  testbed.library = std::make_shared<eval::Library>(
-      LibraryOf(records, labels.id_field(), snapshot.info->dimension));
-  ABSL_RETURN_IF_ERROR(labels.label_field().empty() ? MatchJudgements(labels, matched)
-                                                    : MatchLabels(labels, records, matched));
+  testbed.library = std::make_shared<eval::Library>(LibraryOf(records, labels.id_field(), info));
+  ABSL_RETURN_IF_ERROR(labels.label_field().empty() ? MatchJudgements(info, labels, matched)
+                                                    : MatchLabels(info, labels, records, matched));
   ABSL_RETURN_IF_ERROR(MatchPairs(labels, matched));
   for (const v1::Record& query : labels.unanswerable())
-    testbed.unanswerable.push_back(QueryOf(query));
+    testbed.unanswerable.push_back(QueryOf(info, query));
   const auto answerable = [](const eval::Query& query) { return !query.answers->ideal.empty(); };
   if (std::ranges::none_of(testbed.queries, answerable)) testbed.queries.clear();
   if (testbed.queries.empty() && testbed.pairs.empty()) {

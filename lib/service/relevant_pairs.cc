@@ -23,22 +23,27 @@ eval::Library CandidateAnswers(const Snapshot& snapshot, const v1::EvaluationSet
   const std::string& field = set.label_field().empty() ? set.id_field() : set.label_field();
   std::vector<RecordView> records;
   if (field.empty()) {
+    absl::flat_hash_map<std::string_view, std::string> prefixes;
+    for (const v1::Record& query : set.queries())
+      prefixes[query.id()] = PrefixOf(*snapshot.info, query);
     for (const v1::Judgement& judgement : set.judgements()) {
-      if (const auto record = snapshot.Find(judgement.document())) records.push_back(*record);
+      if (const auto record = snapshot.Find(prefixes[judgement.query()] + judgement.document()))
+        records.push_back(*record);
     }
   } else {
     records = snapshot.Sample(limits::kSampledRecords, /*seed=*/0);
   }
-  return LibraryOf(records, field, snapshot.info->dimension);
+  return LibraryOf(records, field, *snapshot.info);
 }
 
 // Each query once for each document of the library that answers it.
-std::vector<eval::Query> WithOneAnswerEach(const v1::EvaluationSet& set,
+std::vector<eval::Query> WithOneAnswerEach(const CollectionInfo& info, const v1::EvaluationSet& set,
                                            const eval::Library& library) {
   std::vector<eval::Query> queries;
   const auto add = [&](eval::Query query, std::string_view answer) {
-    const auto name = std::ranges::lower_bound(library.names, answer);
-    if (name == library.names.end() || *name != answer || answer == set.no_answer_label()) return;
+    const std::string wanted = absl::StrCat(query.prefix, answer);
+    const auto name = std::ranges::lower_bound(library.names, wanted);
+    if (name == library.names.end() || *name != wanted || answer == set.no_answer_label()) return;
     const auto document = static_cast<eval::Document>(name - library.names.begin());
     if (query.row != eval::kNoRow && library.RowsOf(document).size() == 1) return;
     query.answers = std::make_shared<eval::Answers>(eval::Answers{.relevant = {{document, 1}}});
@@ -46,7 +51,9 @@ std::vector<eval::Query> WithOneAnswerEach(const v1::EvaluationSet& set,
   };
   absl::flat_hash_map<std::string_view, eval::Query> given;
   for (const v1::Record& record : set.queries()) {
-    const eval::Query query{.id = record.id(), .vector = VectorRef::Of(record.vector())};
+    const eval::Query query{.id = record.id(),
+                            .vector = VectorRef::Of(record.vector()),
+                            .prefix = PrefixOf(info, record)};
     if (set.label_field().empty()) {
       given[query.id] = query;
     } else if (const auto label = PayloadName(record.payload(), set.label_field())) {
@@ -70,7 +77,8 @@ std::vector<eval::Query> WithOneAnswerEach(const v1::EvaluationSet& set,
 absl::StatusOr<std::vector<float>> RelevantCosines(const Snapshot& snapshot, const Version& version,
                                                    const v1::EvaluationSet& set, Task& task) {
   const auto library = std::make_shared<eval::Library>(CandidateAnswers(snapshot, set));
-  eval::Testbed testbed{.library = library, .queries = WithOneAnswerEach(set, *library)};
+  eval::Testbed testbed{.library = library,
+                        .queries = WithOneAnswerEach(*snapshot.info, set, *library)};
   if (version.about.report().saw_labels()) testbed = testbed.Only(eval::Part::kHeldOut);
   std::vector<eval::Query>& queries = testbed.queries;
   if (queries.empty()) return Unmet("no query of the set has a right answer among those sampled");

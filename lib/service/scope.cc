@@ -26,7 +26,7 @@ absl::StatusOr<Scope> Scope::Of(const Snapshot& whole, std::string_view tenant,
 
   const auto select = [&]() -> absl::StatusOr<View> {
     ABSL_ASSIGN_OR_RETURN(const Predicate predicate, Predicate::Of(filter));
-    if (!predicate.has_condition() && predicate.Matches("")) return nullptr;
+    if (!predicate.has_condition()) return nullptr;
     return scope.owned().Where(predicate, task);
   };
   const std::string key = std::string(tenant) + kTenantSeparator + filter.SerializeAsString();

@@ -21,7 +21,7 @@ class Scope {
   const Snapshot& owned() const { return owned_ ? *owned_ : *whole_; }
   // Those of them that match the filter.
   const Snapshot& matching() const { return matching_ ? *matching_ : owned(); }
-  // Whether the filter tests any field.
+  // As Predicate::has_condition().
   bool has_condition() const { return matching_ != nullptr; }
 
  private:

@@ -35,6 +35,9 @@ TIMES = [
     "2024-05-01T02:00:00+02:00",
     "2024-05-01T00:00:00.000001Z",
     "1969-12-31 23:59:59.5",
+    "2024-05-01T10:00",
+    "2024-05-01T12:00+05:00",
+    "2024-05-01 07:00:00 UTC",
 ]
 SCALARS = [*NUMBERS, *TEXTS, *TIMES, True, False, None]
 FIELDS = ["a", "b", "n.x", "n", "missing"]
@@ -217,6 +220,8 @@ def test_statistics_and_fits_use_the_matching_rows_and_z_does_not(api, rng):
         ('{"$or": []}', ["empty"]),
         ('{"$gt": 1}', ["field"]),
         ('{"": 1}', ["name"]),
+        ('{"a": {"$gt": "2024-02-30"}}', ["time"]),
+        ('{"#document": {"$contains": "x"}}', ["text"]),
     ],
 )
 def test_a_bad_filter_is_refused_with_its_cause(api, text, mentions):

@@ -161,3 +161,52 @@ def test_a_record_keeps_its_tenant(api):
     }
     with fails("INVALID_ARGUMENT", "tenants"):
         api.create(2).Count(tenant="a")
+
+
+@pytest.mark.parametrize("labels", ["judgements", "documents", "label_field", "leave_one_out"])
+def test_evaluation_ranks_each_query_among_its_tenants_records(api, rng, labels):
+    """Every tenant has the same vectors, in pairs, so across tenants copies would fill the hits."""
+    collection = api.create(8, tenant_field="org")
+    rows = np.repeat(rng.standard_normal((20, 8)), 2, axis=0) + 1e-3 * rng.standard_normal((40, 8))
+    for tenant in "abcdefghijkl":
+        collection.Upsert(
+            records=described(rows, [{"doc": i // 2} for i in range(40)]), tenant=tenant
+        )
+    queries = described(rows[::2], [{"org": "abc"[i % 3], "doc": i} for i in range(20)])
+    judged = [
+        {"query": str(i), "document": str(i * (2 if labels == "judgements" else 1)), "grade": 1}
+        for i in range(20)
+    ]
+    given = {
+        "judgements": {"queries": queries, "judgements": judged},
+        "documents": {"queries": queries, "judgements": judged, "id_field": "doc"},
+        "label_field": {"queries": queries, "label_field": "doc"},
+        "leave_one_out": {"label_field": "doc"},
+    }[labels]
+    collection.PutEvaluationSet(name="dev", labels=given)
+    job = collection.Evaluate().job
+    collection.version_made_by(job)
+    (variant,) = collection.GetReport(job=job.id).report.variants
+    assert (variant.figures.recall, variant.index.recall) == (1, 1)
+    assert variant.figures.ndcg > 0.95
+    assert min(collection.GetRelevantPairs().histogram.low, 1) > 0.99
+    with fails("INVALID_ARGUMENT", "org"):
+        collection.PutEvaluationSet(
+            name="dev", labels={"queries": described(rows[:20]), "judgements": judged}
+        )
+
+
+def test_a_default_threshold_meets_its_goal_in_tenants_searches(api, rng):
+    collection, queries = api.create(16, tenant_field="org"), []
+    for tenant in "abcd":
+        rows = rng.standard_normal(16) + 0.3 * rng.standard_normal((150, 16))
+        collection.Upsert(records=described(rows[:100], [{"topic": 1}] * 100), tenant=tenant)
+        queries += described(
+            rows[100:], [{"org": tenant, "topic": 1}] * 50, ids=[f"{tenant}{i}" for i in range(50)]
+        )
+    collection.PutEvaluationSet(name="dev", labels={"queries": queries, "label_field": "topic"})
+    collection.SetDefaultThreshold(goal={"answered": 0.9})
+    answered = [
+        bool(collection.search_one(query.vector, tenant=query.id[0]).hits) for query in queries
+    ]
+    assert np.mean(answered) == oracle.near(0.9, 0.011)

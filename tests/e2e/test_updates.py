@@ -36,7 +36,8 @@ def test_no_search_sees_half_of_a_replace(api, rng):
 def test_a_slip_changes_nothing(api, rng):
     collection = load(api, cone(rng, 3, 4), [{"doc": "a"}] * 3)
     before = collection.stored()
-    for empty in [{}, as_filter({}), as_filter({"$and": [{}]})]:
+    forms = [{}, {"$and": [{}]}, {"$or": [{}, {"a": 1}]}, {"a": {"$nin": []}}]
+    for empty in [{}, *map(as_filter, forms)]:
         for method in [collection.Delete, collection.Replace, collection.UpdatePayload]:
             with fails("INVALID_ARGUMENT", "condition"):
                 method(filter=empty)

@@ -65,7 +65,6 @@ absl::Status LabelOptions::ReadQueryVectors(v1::EvaluationSet& set) const {
           "this query has no id, and row numbers are never matched with the ids in --qrels; "
           "give --query-ids or --query-records");
     }
-    if (fields_.label_field().empty()) row.record.clear_payload();
     *set.add_queries() = std::move(row.record);
     return absl::OkStatus();
   }));

@@ -78,7 +78,7 @@ def _tests(tests, values):
 
 def _instant(value):
     if isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\d", value):
-        time = datetime.fromisoformat(value)
+        time = datetime.fromisoformat(value.removesuffix(" UTC"))
         return time if time.tzinfo else time.replace(tzinfo=timezone.utc)
     return None
 
