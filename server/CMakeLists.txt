@@ -28,5 +28,7 @@ target_link_libraries(
   PRIVATE isotrope_console absl::cleanup absl::random_random CLI11::CLI11 httplib::httplib
           OpenSSL::SSL prometheus-cpp::core)
 
+set_target_properties(isotrope_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+
 add_executable(isotrope-server main.cc)
 target_link_libraries(isotrope-server PRIVATE isotrope_server absl::log_initialize)

@@ -49,6 +49,16 @@ void KeepOwn(const Key& key, auto& listed) {
       listed, [&](const auto& item) { return !key.collections.contains(item.name()); });
 }
 
+// Keeps the moves to the key's own collections.
+void HideMoves(const Key& key, v1::Alias& alias) {
+  google::protobuf::erase_if(*alias.mutable_moves(), [&](const v1::AliasMove& move) {
+    return !key.collections.contains(move.to_collection());
+  });
+  for (v1::AliasMove& move : *alias.mutable_moves()) {
+    if (!key.collections.contains(move.from_collection())) move.clear_from_collection();
+  }
+}
+
 }  // namespace
 
 absl::Status CheckRole(const Key& key, const Method& method) {
@@ -67,6 +77,9 @@ absl::Status CheckCollections(const Key& key, const Method& method, const Messag
       method.name() == "ListAliases") {
     return absl::OkStatus();
   }
+  if (method.name() == "RollbackAlias") {
+    return Denied(key, "is limited to some collections, so it must name where an alias goes");
+  }
   std::vector<std::string> names;
   FindNames(request, names);
   if (names.empty()) return CheckUnlimited(key, absl::StrCat("this ", method.name(), " request"));
@@ -83,7 +96,10 @@ void HideOthers(const Key& key, Message& response) {
   }
   if (auto* list = DynamicCastMessage<v1::ListAliasesResponse>(&response)) {
     KeepOwn(key, *list->mutable_aliases());
+    for (v1::Alias& alias : *list->mutable_aliases()) HideMoves(key, alias);
   }
+  if (auto* set = DynamicCastMessage<v1::SetAliasResponse>(&response))
+    HideMoves(key, *set->mutable_alias());
 }
 
 void SignRequest(const Key& key, Message& request) {

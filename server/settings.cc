@@ -1,6 +1,7 @@
 #include "server/settings.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <map>
 #include <sstream>
@@ -85,6 +86,10 @@ CLI::App& DefineAddKey(CLI::App& app, NewKey& key) {
   return command;
 }
 
+// An unset shell variable must not turn a guard off, so these may not be empty.
+constexpr std::array<std::string_view, 4> kGuards = {"--keys", "--tls-cert", "--tls-client-ca",
+                                                     "--config"};
+
 // Variables become flags. CLI11's own support ranks them below the file, and skips bad values.
 std::vector<std::string> WithEnvironment(const CLI::App& app, std::vector<std::string> arguments) {
   for (const CLI::Option* option : app.get_options()) {
@@ -96,8 +101,11 @@ std::vector<std::string> WithEnvironment(const CLI::App& app, std::vector<std::s
       return given == flag || given.starts_with(flag + "=");
     };
     const bool setting = option->get_configurable() || option == app.get_config_ptr();
-    if (setting && value != nullptr && *value != '\0' && std::ranges::none_of(arguments, sets)) {
+    if (!setting || value == nullptr || std::ranges::any_of(arguments, sets)) continue;
+    if (*value != '\0') {
       arguments.insert(arguments.begin(), absl::StrCat(flag, "=", value));
+    } else if (std::ranges::count(kGuards, flag) > 0) {
+      throw CLI::ValidationError(variable + " names no file");
     }
   }
   return arguments;
@@ -138,8 +146,8 @@ absl::StatusOr<Settings> Settings::Read(int argc, char** argv) {
     return Invalid(absl::StrReplaceAll(
         error.what(), {{"INI was not able to parse", "--config has an unknown setting:"}}));
   }
-  // An unset shell variable must not turn a guard off.
-  for (const char* flag : {"--keys", "--tls-cert", "--tls-client-ca"}) {
+  for (const std::string_view guard : kGuards) {
+    const std::string flag(guard);
     if (app.count(flag) > 0 && app[flag]->as<std::string>().empty()) {
       return Invalid(flag, " names no file");
     }

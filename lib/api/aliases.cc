@@ -15,6 +15,8 @@ absl::Status MoveAlias(Engine& engine, const auto& request, std::string_view tar
   ABSL_RETURN_IF_ERROR(
       CheckRange("the reason's length", request.reason().size(), 0, kAliasReasonBytes));
   ABSL_ASSIGN_OR_RETURN(const auto collection, engine.Find(target));
+  if (collection->info().name != target)
+    return Invalid(Quoted(target), " is an alias; name a collection");
   v1::AliasMove move;
   move.set_to_collection(collection->info().name);
   move.set_rollback(rollback);

@@ -5,6 +5,7 @@
 
 #include "lib/api/access.h"
 #include "lib/api/checks.h"
+#include "lib/filter/payload.h"
 #include "lib/filter/predicate.h"
 #include "lib/service/drift.h"
 #include "lib/service/origin.h"
@@ -28,6 +29,14 @@ absl::Status CheckDriftTest(const v1::DriftTest& test) {
 
 absl::Status CheckPolicy(const Snapshot& snapshot, const v1::DriftPolicy& policy) {
   ABSL_RETURN_IF_ERROR(CheckDriftTest(policy.test()));
+  const std::string& field = policy.test().group_field();
+  const auto has_field = [&](const RecordView& record) {
+    return PayloadField(record.payload, field).has_value();
+  };
+  if (!field.empty() && snapshot.count() > 0 &&
+      std::ranges::none_of(snapshot.AllRecords(), has_field)) {
+    return Invalid("no record has the group field ", Quoted(field));
+  }
   ABSL_RETURN_IF_ERROR(CheckRange("keep_queries", policy.keep_queries(), 0, kMostKeptQueries));
   ABSL_RETURN_IF_ERROR(CheckFinite("refit_on_growth", policy.refit_on_growth()));
   if (policy.has_refit_on_growth() && policy.refit_on_growth() <= 1) {

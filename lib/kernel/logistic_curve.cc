@@ -163,8 +163,15 @@ absl::StatusOr<LogisticCurve> LogisticCurve::Fit(std::vector<Event> events,
   bounds.least_noise = DesignEffect(events, counts);
   ABSL_ASSIGN_OR_RETURN(const Prior prior, Converge(counts, bounds));
 
-  const Eigen::ArrayXd scores =
+  // Even steps, and the bins' own scores, so that one far label cannot thin out the points.
+  const Eigen::ArrayXd steps =
       Eigen::ArrayXd::LinSpaced(kCurvePoints, events.front().score, events.back().score);
+  std::vector<double> places(steps.begin(), steps.end());
+  for (const auto& bin : curve.bins) places.push_back(bin.score);
+  std::ranges::sort(places);
+  places.erase(std::ranges::unique(places, [](double a, double b) { return b - a < 1e-9; }).begin(),
+               places.end());
+  const Eigen::ArrayXd scores = Eigen::Map<Eigen::ArrayXd>(places.data(), std::ssize(places));
   ABSL_ASSIGN_OR_RETURN(const Prediction fitted, WithCautiousVariance(counts.Linearised(), prior,
                                                                       counts.Standardised(scores)));
   curve.points = PointsOf(scores, fitted);

@@ -81,10 +81,12 @@ absl::Status Measure(const Snapshot& snapshot, const Snapshot& preview, VersionN
 
 // Records written after the rows were taken are new, even if the job had to wait.
 absl::Status CompleteOrigin(const Snapshot& snapshot, Draft& draft, Task& task) {
-  if (draft.origin.rows() == 0) draft.origin = SampleOrigin(snapshot);
-  const bool own_rows = draft.about.report().source_collection() == snapshot.info->name;
-  return AddFingerprints(snapshot, own_rows ? draft.origin.revision() : snapshot.revision,
-                         draft.origin, task);
+  // Never another collection's rows, which must be gone when that is dropped.
+  if (draft.origin.rows() == 0 || draft.about.report().source_collection() != snapshot.info->name) {
+    draft.origin = SampleOrigin(snapshot);
+    draft.origin.set_revision(snapshot.revision);
+  }
+  return AddFingerprints(snapshot, draft.origin.revision(), draft.origin, task);
 }
 
 }  // namespace
@@ -134,7 +136,7 @@ absl::StatusOr<Draft> FitDraft(const FitRows& rows, const Spec& spec, const eval
   report.set_shrinkage(fitted.spec.regularisation.shrinkage.value_or(0));
   report.set_condition_number(fitted.condition_number);
   report.set_rank(fitted.spectrum->rank);
-  draft.origin = SampleOrigin(rows.source, rows.seed);
+  draft.origin = SampleOrigin(rows.source.whole(), rows.seed);
   draft.origin.set_revision(rows.source.revision);
   return draft;
 }
@@ -171,6 +173,8 @@ absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job,
     writer.PutTransform(staged.version, *draft.transform);
     writer.PutVersion(about, *staged.by_shard.front().recipe().plan);
     writer.PutOrigin(staged.version, draft.origin);
+    // Or each later fit, promoted or not, would end an alarm under raw.
+    if (now.catalogue->origins.empty()) writer.PutOrigin(kRawVersion, draft.origin);
     if (job.id() != 0) writer.PutJob(ended);
     if (threshold && now.catalogue->JudgesAs(*snapshot->catalogue)) {
       threshold->set_version(staged.version);

@@ -34,6 +34,17 @@ bool IsTooSoon(const Snapshot& snapshot) {
          CountWrittenAfter(snapshot, last.revision()) < kFewestRowsForDrift;
 }
 
+// Somebody has undone what the policy did, so it waits for them to move `live` again.
+bool WasOverruled(const Catalogue& catalogue) {
+  for (const auto& [number, move] : catalogue.moves | std::views::reverse) {
+    if (move->label() != kLiveLabel) continue;
+    return move->rollback() &&
+           std::ranges::count(catalogue.refits->refits(), move->previous_version(),
+                              &v1::Refit::version) > 0;
+  }
+  return false;
+}
+
 absl::Status FitAndPromote(Collection& collection, const Snapshot& snapshot, v1::Refit& refit,
                            Task& task) {
   const absl::Time started = absl::Now();
@@ -111,6 +122,7 @@ std::string ReasonToRefit(const Snapshot& snapshot, const std::optional<v1::Drif
   const Catalogue& catalogue = *snapshot.catalogue;
   // A promotion would end the experiment.
   if (IsTooSoon(snapshot) || RunningExperiment(catalogue, kLiveLabel) != nullptr) return "";
+  if (WasOverruled(catalogue)) return "";
   if (catalogue.policy->refit_on_drift() && drift && drift->drifted()) {
     return absl::StrFormat("%d new records have drifted: effect %.3f, p = %.3f.",
                            drift->new_count(), drift->effect(), drift->p_value());

@@ -60,17 +60,23 @@ Outcome Explain(const Request& request, Response& response) {
   return Outcome::Handled;
 }
 
-// Memory is reserved as the body comes, since a client need not say how long it is.
+// Memory is reserved as the body comes, whatever length it claims. A body must keep coming: it
+// has half a minute, and a second more for every 100 kB.
 absl::Status Receive(const Request& request, const httplib::ContentReader& content,
                      Reservation& memory, std::string& body) {
   const size_t declared = request.get_header_value_u64("Content-Length");
   if (declared > limits::kRequestBytes) return TooLarge();
+  const absl::Time started = absl::Now();
   size_t room = 0;
   absl::Status status;
   const bool whole = content([&](const char* bytes, size_t size) {
     if (body.size() + size > limits::kRequestBytes) status = TooLarge();
+    if (absl::Now() - started > absl::Seconds(30 + body.size() / 100'000)) {
+      status = absl::DeadlineExceededError("the request's body is coming too slowly");
+    }
     if (status.ok() && body.size() + size > room) {
-      const size_t more = std::max({declared, size, std::min(room, limits::kRequestBytes - room)});
+      const size_t more = std::max(
+          size, std::min(3 * room, (declared > room ? declared : limits::kRequestBytes) - room));
       status = memory.Add(more, "this request");
       if (status.ok()) body.reserve((room += more) + kJsonPadding);
     }
@@ -138,6 +144,7 @@ class HttplibGateway final : public Gateway {
     if (!status.ok()) {
       Fail(response, status);
     } else if (api && request.method == "POST") {
+      const_cast<Request&>(request).ranges.clear();  // httplib would cut the reply to them.
       return Outcome::Unhandled;
     } else if (api) {
       response.set_header("Allow", "POST");

@@ -142,7 +142,7 @@ def test_the_latest_result_follows_writes_and_ends_when_accepted(api, rng):
         drift(collection)
 
 
-def test_raw_compares_by_age_until_there_is_a_fit_to_borrow(api, rng):
+def test_raw_compares_by_age_until_there_is_a_fit(api, rng):
     collection = api.load(cone(rng, 1000, 16))
     with fails("FAILED_PRECONDITION", "no fit", "too few"):
         drift(collection)
@@ -154,7 +154,7 @@ def test_raw_compares_by_age_until_there_is_a_fit_to_borrow(api, rng):
     collection.fit("center")
     collection.upsert(foreign(rng, 60), ids("b", 60))
     found = drift(collection)
-    assert (found.version, found.reference_version, found.new_count) == (1, 2, 60)
+    assert (found.version, found.reference_version, found.new_count) == (1, 1, 60)
 
 
 def test_tuning_that_keeps_raw_counts_as_its_fit(api, rng):
@@ -272,3 +272,20 @@ def test_the_commands(api, cli, rng):
     assert "No drift policy" in cli("drift-policy", collection.name, "--clear")
     cli("accept-drift", collection.name)
     assert "too few new records" in cli.run("drift", collection.name).stderr
+
+
+def test_a_fit_that_is_not_promoted_does_not_end_an_alarm(api, rng):
+    collection = api.load(cone(rng, 500, 16))
+    collection.fit("center")
+    collection.upsert(foreign(rng, 200), ids("new", 200))
+    collection.fit("center")
+    assert drift(collection).drifted
+
+
+def test_a_fit_on_another_collection_keeps_none_of_its_vectors(api, rng):
+    collection, other = api.load(cone(rng, 500, 16)), api.load(foreign(rng, 500))
+    collection.Promote(version=collection.fit("center", source_collection=other.name))
+    collection.upsert(cone(rng, 200, 16), ids("new", 200))
+    assert not drift(collection).drifted
+    with fails("INVALID_ARGUMENT", "docid"):
+        collection.SetDriftPolicy(policy={"test": {"group_field": "docid"}})

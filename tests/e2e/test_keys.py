@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import queue
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from support.client import Api, Collection, as_records, eventually, fails
 from support.data import cone
 from support.http import Http
 from support.paths import BIN
-from support.programs import PATIENCE_SECONDS, Cli, Server, add_key, refusal
+from support.programs import PATIENCE_SECONDS, Cli, Server, add_key, refusal, server_command
 from support.stubs import SERVICES, pb
 
 METHODS = [method for service in SERVICES for method in service.methods]
@@ -118,6 +119,11 @@ def test_a_limited_key_works_on_its_own_and_sees_no_others(site, admin):
     assert team.Count(collection="our-alias").count == 1
     assert [each.name for each in team.ListCollections().collections] == ["ours"]
     assert [each.name for each in team.ListAliases().aliases] == ["our-alias"]
+    admin.SetAlias(alias="our-alias", collection="theirs", reason="secret")
+    team.SetAlias(alias="our-alias", collection="ours")
+    assert not re.search("theirs|secret", str(team.ListAliases()))
+    with fails("PERMISSION_DENIED", "alias"):
+        team.RollbackAlias(alias="our-alias")
 
 
 def test_health_and_the_console_are_open_but_metrics_are_not(site):
@@ -231,3 +237,13 @@ def test_add_key_refuses_a_taken_name_and_an_empty_limit(tmp_path):
         with pytest.raises(subprocess.CalledProcessError):
             add_key(file, *arguments)
     assert file.read_text() == before
+
+
+@pytest.mark.parametrize("variable", ["KEYS", "TLS_CLIENT_CA", "CONFIG"])
+def test_an_empty_variable_does_not_turn_a_guard_off(tmp_path, variable):
+    environment = {f"ISOTROPE_{variable}": ""}
+    result = subprocess.run(
+        server_command(tmp_path), env=environment, capture_output=True, timeout=60
+    )
+    assert result.returncode == 1
+    assert b"names no file" in result.stderr

@@ -135,6 +135,13 @@ def test_feedback_recovers_a_curve_that_no_sigmoid_fits(api, rng):
     assert np.abs(fitted - expected).max() < 0.06
     assert (np.diff(fitted) >= 0).all()
     assert np.mean((column(curve, "low") <= expected) & (expected <= column(curve, "high"))) > 0.8
+    collection.RecordRelevance(
+        version="1", hits=[{"query": "far", "id": "0", "z": 450, "relevant": True}]
+    )
+    curve = collection.FitProbability(feedback=True).curve
+    assert np.interp([1, 4, 7], column(curve, "z"), column(curve, "probability")) == pytest.approx(
+        truth(np.array([1, 4, 7])), abs=0.15
+    )
     with fails("FAILED_PRECONDITION", "too few labels"):
         collection.FitProbability(feedback=True, baseline={"kind": pb.BASELINE_KIND_QUERY})
 

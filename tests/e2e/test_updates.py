@@ -108,7 +108,9 @@ def test_an_alias_moves_rolls_back_and_survives_a_crash(start_server, rng):
     api.SetAlias(alias="docs", collection=second.name, reason="new encoder")
     assert docs.Count(min_revision=seen).count == 2
     api.SetAlias(alias="docs", collection=third.name)
-    api.SetAlias(alias="docs.old", collection="docs")
+    api.SetAlias(alias="docs.old", collection=third.name)
+    with fails("INVALID_ARGUMENT", "alias"):
+        api.SetAlias(alias="docs.old", collection="docs")
     server.kill()
     server.start()
     api.connect()

@@ -47,6 +47,10 @@ struct ListAliases {
     ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(v1::ListAliasesRequest()));
     Table table({{"ALIAS"}, {"COLLECTION"}, {"SINCE"}, {"REASON"}});
     for (const v1::Alias& alias : response.aliases()) {
+      if (alias.moves().empty() || alias.moves().rbegin()->to_collection() != alias.collection()) {
+        table.Add({alias.name(), alias.collection(), "", ""});  // This key may not see its moves.
+        continue;
+      }
       for (auto move = alias.moves().rbegin(); move != alias.moves().rend(); ++move) {
         table.Add({move == alias.moves().rbegin() ? alias.name() : "  before",
                    move->to_collection(), DescribeTime(move->time()),

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
@@ -30,6 +31,11 @@ struct Backup {
     std::error_code error;
     if (std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error)) {
       return absl::InvalidArgumentError(absl::StrCat(path, " is not a regular file"));
+    }
+    if (std::string line;
+        std::getline(std::ifstream(path), line) && !line.starts_with("isotrope backup ")) {
+      return absl::AlreadyExistsError(
+          absl::StrCat(path, " exists and is not a backup; remove it, or choose another name"));
     }
     std::string partial = path + ".partial-XXXXXX";
     const int descriptor = mkstemp(partial.data());

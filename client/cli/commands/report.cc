@@ -146,7 +146,6 @@ struct WriteReport {
 
   absl::StatusOr<std::string> Gather(Client& client) {
     ABSL_ASSIGN_OR_RETURN(const auto found, client.Call(About<v1::DescribeCollectionRequest>()));
-    request.set_collection(found.collection().name());  // An alias could move too.
     ABSL_ASSIGN_OR_RETURN(const auto listed, client.Call(About<v1::ListVersionsRequest>()));
     ABSL_ASSIGN_OR_RETURN(const auto history, client.Call(About<v1::ListLabelMovesRequest>()));
     if (versions.empty()) versions = UsualVersions(listed, found.collection().live_version());
@@ -164,6 +163,10 @@ struct WriteReport {
             AddRelevantPairs(client, versions[i], report->set().name(), measured[i]));
       }
       each.push_back(measured[i].ToString());
+    }
+    ABSL_ASSIGN_OR_RETURN(const auto now, client.Call(About<v1::DescribeCollectionRequest>()));
+    if (now.collection().name() != found.collection().name()) {
+      return absl::AbortedError("the alias moved meanwhile; run the report again");
     }
     saved.AddJson("measured", absl::StrCat("[", absl::StrJoin(each, ","), "]"));
     ABSL_RETURN_IF_ERROR(saved.Add("collection", found.collection()));

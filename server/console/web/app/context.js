@@ -15,7 +15,14 @@ export class Context {
         call(method, { collection }, signal),
       ),
     );
-    return new Context(described.collection, versions, sets, params, signal);
+    // A key may know the collection only by this alias.
+    return new Context(
+      { ...described.collection, name: collection },
+      versions,
+      sets,
+      params,
+      signal,
+    );
   }
 
   /**
@@ -52,7 +59,7 @@ export class Context {
 
   /** As `read`, for a reply that takes computing. @param {string} method @param {object} request */
   async measure(method, request, { slow = false } = {}) {
-    const key = JSON.stringify([this.collection.name, this.collection.revision, method, request]);
+    const key = JSON.stringify([this.collection, method, request]);
     const reply = replies.get(key) ?? (await this.read(method, request, slow ? callSlowly : call));
     replies.delete(key);
     replies.set(key, reply);

@@ -66,7 +66,7 @@ const firstSteps = () =>
     "No collections yet",
     h("p", "Load your vectors, and they appear here."),
     command("isotrope load docs vectors.jsonl"),
-    h("p", "Or start a server on the sample instead."),
+    h("p", "Or, in a checkout, start a server on the sample instead."),
     command("./run serve --sample"),
   );
 
@@ -78,6 +78,12 @@ export async function draw({ name = "", from = "0" }, signal) {
     // A key may see its collections and still not every alias.
     call("ListAliases", {}, signal).catch(() => ({ aliases: [] })),
   ]);
+  // A key that is limited to an alias reaches its collection by that name alone.
+  for (const { name, collection } of aliases) {
+    if (collections.some((one) => one.name === collection)) continue;
+    const described = await call("DescribeCollection", { collection: name }, signal);
+    collections.push({ ...described.collection, name });
+  }
   const records = collections.reduce((sum, { count }) => sum + Number(count), 0);
   const about = `${counted(records, "record")} in ${counted(collections.length, "collection")}`;
   if (collections.length === 0) return [heading("Collections", about), h("div.card", firstSteps())];
