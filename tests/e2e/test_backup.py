@@ -105,6 +105,7 @@ def test_a_failed_backup_keeps_the_older_one(server, backup):
     before = backup.read_bytes()
     cli = Cli(server)
     assert "not a regular file" in cli.run("backup", backup.parent).stderr
+    assert "not a backup" in cli.run("backup", server.data / "isotrope.sqlite").stderr
     server.stop()
     assert cli.run("backup", backup).returncode == 1
     assert [file.read_bytes() for file in backup.parent.iterdir()] == [before]

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <map>
 
+#include "absl/status/status_macros.h"
 #include "lib/service/engine.h"
 #include "lib/store/backup.h"
 #include "lib/store/backups.h"
