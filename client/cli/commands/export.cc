@@ -104,15 +104,13 @@ class Export {
 
   // Returns how many records there are to export.
   absl::StatusOr<uint64_t> Prepare(Client& client, const v1::Collection& collection) {
-    // By its own name, in case an alias moves and moves back between two checks.
-    scroll_.set_collection(collection.name());
     scroll_.set_with_vector(true);
     scroll_.set_limit(UINT32_MAX);  // A page then ends by its size.
-    apply_.set_collection(collection.name());
+    apply_.set_collection(scroll_.collection());
     apply_.set_encoder(collection.encoder());
 
     v1::CountRequest count;
-    count.set_collection(collection.name());
+    count.set_collection(scroll_.collection());
     count.set_tenant(scroll_.tenant());
     if (scroll_.has_filter()) *count.mutable_filter() = scroll_.filter();
     ABSL_ASSIGN_OR_RETURN(const auto counted, client.Call(count));
