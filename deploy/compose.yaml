@@ -1,7 +1,7 @@
 # One server with Prometheus and Grafana, reachable from this machine only:
 #   GRAFANA_PASSWORD=... docker compose --file deploy/compose.yaml up --build
 # Before publishing a port more widely, replace ISOTROPE_INSECURE with keys and TLS. The health
-# check then needs ISOTROPE_API_KEY and ISOTROPE_CA_FILE too.
+# check then needs a key and the authority's file too, as any client does.
 name: isotrope
 
 services:

@@ -220,8 +220,13 @@ TEST(LogisticCurveTest, BearsPerfectSeparationAndAFallingTruth) {
   for (uint64_t i = 0; i < 1000; ++i)
     events.push_back({0.01 * static_cast<double>(i), i >= 500, i});
   const LogisticCurve step = Must(LogisticCurve::Fit(events, {}));
-  EXPECT_LT(step.points[40].probability, 0.02);
-  EXPECT_GT(step.points[60].probability, 0.98);
+  const auto at = [&](double score) {
+    return std::ranges::find_if(step.points,
+                                [&](const auto& point) { return point.score >= score; })
+        ->probability;
+  };
+  EXPECT_LT(at(4), 0.02);
+  EXPECT_GT(at(6), 0.98);
   for (Event& event : events) event.happened = !event.happened;
   const LogisticCurve level = Must(LogisticCurve::Fit(events, {}));
   EXPECT_NEAR(level.points.front().probability, 0.5, 0.2);
