@@ -19,6 +19,7 @@ dependencies:
   - eigen=5.0
   - libhwy=1.4
   - libsqlite=3.54
+  - libpqxx=7.10
   - croaring
   - simdjson
   - nlohmann_json

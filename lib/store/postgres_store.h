@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/store/shared_store.h"
+
+namespace isotrope {
+
+// Connects by a libpq URI, and creates the tables if they are missing. No error repeats the URI,
+// which may hold a password. FailedPrecondition: they are of a newer format.
+absl::StatusOr<std::unique_ptr<SharedStore>> OpenPostgresStore(const std::string& uri);
+
+}  // namespace isotrope
