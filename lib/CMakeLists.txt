@@ -14,6 +14,8 @@ find_package(Eigen3 CONFIG REQUIRED)
 find_package(faiss CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
+find_package(PostgreSQL REQUIRED)
+find_package(libpqxx CONFIG REQUIRED)
 find_package(roaring CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 
@@ -25,7 +27,8 @@ isotrope_layer(transform isotrope_linalg isotrope_simd nlohmann_json::nlohmann_j
 isotrope_layer(kernel isotrope_linalg isotrope_simd)
 isotrope_layer(stats isotrope_linalg isotrope_simd)
 isotrope_layer(index isotrope_simd faiss roaring::roaring)
-isotrope_layer(store isotrope_base absl::crc32c SQLite3::SQLite3)
+isotrope_layer(store isotrope_base absl::crc32c absl::flat_hash_map SQLite3::SQLite3
+               libpqxx::pqxx PostgreSQL::PostgreSQL)
 isotrope_layer(filter isotrope_base isotrope_messages absl::btree roaring::roaring simdjson::simdjson)
 isotrope_layer(text isotrope_base absl::flat_hash_map ICU::uc SQLite3::SQLite3)
 isotrope_layer(shard isotrope_index isotrope_transform isotrope_filter isotrope_text absl::flat_hash_set)

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/numbers.h"
 #include "lib/base/errors.h"
 #include "lib/store/backup_format.h"
 #include "lib/store/data_directory.h"
@@ -21,13 +20,12 @@ constexpr char kUnfinishedFile[] = "isotrope.restoring";
 absl::Status InsertBackup(const std::filesystem::path& file, sqlite::Connection& db) {
   CollectionId collection = kServerNotes;
   std::vector<float> buffer;
-  return VisitBackup(file, [&](BackupRow kind, std::span<const std::string> row) {
+  return VisitBackup(file, [&](BackupRow kind, std::span<const std::string> row) -> absl::Status {
     if (kind == BackupRow::kNote) return PutNote(db, collection, row[0], row[1]);
     if (kind == BackupRow::kDropped) {
       return db.Run("INSERT INTO dropped_collections VALUES (?, ?, 1)", row[0], row[1]);
     }
-    int64_t number = 0;
-    if (!absl::SimpleAtoi(row[0], &number)) return absl::DataLossError("a number is malformed");
+    ABSL_ASSIGN_OR_RETURN(const int64_t number, BackupNumber(row[0]));
     if (kind == BackupRow::kEntry) return PutEntry(db, collection, number, row[1], row[2]);
     if (kind == BackupRow::kRecord) {
       return AddRecord(db, collection, number, {row[1], FloatsOf(row[2], buffer), row[3], row[4]});

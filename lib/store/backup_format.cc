@@ -6,7 +6,9 @@
 #include <fstream>
 #include <vector>
 
+#include "absl/strings/numbers.h"
 #include "lib/base/errors.h"
+#include "lib/store/vector_bytes.h"
 
 namespace isotrope {
 namespace {
@@ -67,12 +69,31 @@ BackupWriter::BackupWriter(Sink sink, bool skip_damaged)
   Append(kHeader);
 }
 
+BackupWriter BackupWriter::Discarding() {
+  return {[](std::string_view, bool) { return absl::OkStatus(); }, /*skip_damaged=*/true};
+}
+
 void BackupWriter::Add(BackupRow kind, std::initializer_list<absl::AlphaNum> fields) {
   Append(std::string{static_cast<char>(kind), static_cast<char>(fields.size())});
   for (const absl::AlphaNum& field : fields) {
     Append(Word(field.size()));
     Append(field.Piece());
   }
+}
+
+void BackupWriter::AddNote(std::string_view key, std::string_view value) {
+  Add(BackupRow::kNote, {key, value});
+}
+
+void BackupWriter::AddEntry(const EntryChange& entry, Revision revision) {
+  if (entry.value) Add(BackupRow::kEntry, {revision, entry.key, *entry.value});
+}
+
+bool BackupWriter::AddRecord(const RecordView& record, Revision revision) {
+  if (record.vector.empty()) return ok();
+  Add(BackupRow::kRecord,
+      {revision, record.id, BytesOf(record.vector), record.text, record.payload});
+  return ok();
 }
 
 void BackupWriter::LeaveOut(const Damage& damage) {
@@ -111,6 +132,12 @@ absl::Status VerifyBackup(const std::filesystem::path& file) {
   }
   if (body.TakeWord() == static_cast<uint32_t>(crc) && body.file) return absl::OkStatus();
   return absl::DataLossError("it is damaged or cut short");
+}
+
+absl::StatusOr<int64_t> BackupNumber(std::string_view field) {
+  int64_t number = 0;
+  if (!absl::SimpleAtoi(field, &number)) return absl::DataLossError("a number is malformed");
+  return number;
 }
 
 absl::Status VisitBackup(

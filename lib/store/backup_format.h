@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
@@ -17,7 +18,7 @@
 
 #include "absl/crc/crc32c.h"
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "lib/store/store.h"
 
@@ -41,8 +42,14 @@ class BackupWriter {
   using Sink = std::function<absl::Status(std::string_view chunk, bool last)>;
 
   BackupWriter(Sink sink, bool skip_damaged);
+  // For reading a store only to find its damage.
+  static BackupWriter Discarding();
 
   void Add(BackupRow kind, std::initializer_list<absl::AlphaNum> fields);
+  void AddNote(std::string_view key, std::string_view value);
+  // These two leave out deletions. AddRecord() returns ok(), as a Store::Visitor would.
+  void AddEntry(const EntryChange& entry, Revision revision);
+  bool AddRecord(const RecordView& record, Revision revision);
   // A failure, unless damage is to be skipped.
   void LeaveOut(const Damage& damage);
   absl::Status Finish();
@@ -64,6 +71,9 @@ class BackupWriter {
 // Reads the whole file. InvalidArgument: it is no backup. FailedPrecondition: it is of a newer
 // format. DataLoss: it is damaged or cut short.
 absl::Status VerifyBackup(const std::filesystem::path& file);
+
+// DataLoss: the field holds none.
+absl::StatusOr<int64_t> BackupNumber(std::string_view field);
 
 // Gives `visit` each row of a verified file, with the number of fields that its kind has.
 absl::Status VisitBackup(

@@ -27,12 +27,6 @@ void Crc32cInSql(sqlite3_context* context, int count, sqlite3_value** values) {
 
 }  // namespace
 
-uint32_t Crc32c(std::initializer_list<std::string_view> parts) {
-  absl::crc32c_t crc{0};
-  for (const std::string_view part : parts) crc = absl::ExtendCrc32c(crc, part);
-  return static_cast<uint32_t>(crc);
-}
-
 int64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
 std::string_view Row::Bytes(int column) const {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -23,9 +22,6 @@ struct Blob {
   std::optional<std::string_view> bytes;
 };
 
-// The CRC-32C of the parts, one after another. SQL has it as crc32c(...).
-uint32_t Crc32c(std::initializer_list<std::string_view> parts);
-
 // The current row of a query. What it returns is valid until the next row.
 class Row {
  public:
@@ -39,7 +35,7 @@ class Row {
   sqlite3_stmt* statement_;
 };
 
-// One connection, for one thread at a time.
+// One connection, for one thread at a time. Its SQL has Crc32c() of checksum.h as crc32c(...).
 class Connection {
  public:
   static absl::StatusOr<Connection> Open(const std::filesystem::path& file);

@@ -1,27 +1,19 @@
 #include "lib/store/sqlite_backup.h"
 
+#include <functional>
 #include <string>
 
 #include "lib/base/errors.h"
 #include "lib/store/sqlite_rows.h"
-#include "lib/store/vector_bytes.h"
 
 namespace isotrope {
 namespace {
 
 absl::Status WriteContents(sqlite::Connection& db, CollectionId collection, BackupWriter& out,
                            std::vector<Damage>& damage) {
-  const auto note = [&](std::string_view key, std::string_view value) {
-    out.Add(BackupRow::kNote, {key, value});
-  };
-  const auto entry = [&](const EntryChange& change, Revision revision) {
-    if (change.value) out.Add(BackupRow::kEntry, {revision, change.key, *change.value});
-  };
-  const auto record = [&](const RecordView& view, Revision revision) {
-    if (view.vector.empty()) return true;
-    out.Add(BackupRow::kRecord, {revision, view.id, BytesOf(view.vector), view.text, view.payload});
-    return out.ok();
-  };
+  const auto note = std::bind_front(&BackupWriter::AddNote, &out);
+  const auto entry = std::bind_front(&BackupWriter::AddEntry, &out);
+  const auto record = std::bind_front(&BackupWriter::AddRecord, &out);
   for (const absl::Status& status : {VisitNotes(db, collection, "", note, damage),
                                      VisitEntries(db, collection, 0, entry, damage),
                                      VisitLog(db, collection, 0, record, damage)}) {
@@ -63,7 +55,7 @@ absl::Status WriteBackup(sqlite::Connection& db, BackupWriter& out) {
 }
 
 absl::Status CheckEverything(sqlite::Connection& db, std::vector<Damage>& damage) {
-  BackupWriter nowhere([](std::string_view, bool) { return absl::OkStatus(); }, true);
+  BackupWriter nowhere = BackupWriter::Discarding();
   ABSL_RETURN_IF_ERROR(WriteRows(db, nowhere, damage));
   // The full check compares indexes with rows, so it would blame the file for a damaged key.
   const char* check = damage.empty() ? "PRAGMA integrity_check(1)" : "PRAGMA quick_check(1)";

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lib/base/errors.h"
+#include "lib/store/checksum.h"
 #include "lib/store/vector_bytes.h"
 
 namespace isotrope {
@@ -11,14 +12,10 @@ namespace {
 
 using sqlite::Connection;
 
-uint32_t ChecksumOf(const RecordView& record) {
-  return sqlite::Crc32c({record.id, BytesOf(record.vector), record.text, record.payload});
-}
-
 // From a row of id, vector, text, payload and checksum. Absent if it is damaged.
 std::optional<RecordView> SoundRecord(const sqlite::Row& row, std::vector<float>& buffer) {
   const RecordView record{row.Bytes(0), FloatsOf(row.Bytes(1), buffer), row.Bytes(2), row.Bytes(3)};
-  return ChecksumOf(record) == row.Integer(4) ? std::optional(record) : std::nullopt;
+  return RecordChecksum(record) == row.Integer(4) ? std::optional(record) : std::nullopt;
 }
 
 // Fetches each record on its own, so that an unreadable page costs only the records on it. Their
@@ -60,8 +57,8 @@ absl::Status VisitWarily(Connection& db, CollectionId collection, Revision after
 absl::Status AddRecord(Connection& db, CollectionId collection, Revision revision,
                        const RecordView& record) {
   return db.Run("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", collection, revision,
-                record.id, ChecksumOf(record), sqlite::Blob{BytesOf(record.vector)}, record.text,
-                record.payload);
+                record.id, RecordChecksum(record), sqlite::Blob{BytesOf(record.vector)},
+                record.text, record.payload);
 }
 
 absl::Status PutEntry(Connection& db, CollectionId collection, Revision revision,

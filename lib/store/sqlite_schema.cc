@@ -5,6 +5,7 @@
 #include <span>
 
 #include "lib/base/errors.h"
+#include "lib/store/store_errors.h"
 
 namespace isotrope {
 namespace {
@@ -92,10 +93,7 @@ constexpr char kWriterSettings[] = R"sql(
 
 absl::Status PrepareSchema(sqlite::Connection& connection) {
   ABSL_ASSIGN_OR_RETURN(const auto format, connection.Integer("PRAGMA user_version"));
-  if (format > kFormat) {
-    return Unmet("it is in format ", format.value_or(0), ", and this Isotrope reads up to ",
-                 kFormat, "; upgrade the server");
-  }
+  if (format > kFormat) return NewerFormat(*format, kFormat);
   ABSL_RETURN_IF_ERROR(connection.RunScript(kWriterSettings));
   if (format == kFormat) return absl::OkStatus();
 

@@ -12,6 +12,7 @@
 #include "lib/store/sqlite_erase.h"
 #include "lib/store/sqlite_rows.h"
 #include "lib/store/sqlite_schema.h"
+#include "lib/store/store_errors.h"
 
 namespace isotrope {
 namespace {
@@ -22,7 +23,7 @@ using Body = absl::FunctionRef<absl::Status(Connection&)>;
 absl::StatusOr<Revision> RevisionOf(Connection& db, CollectionId collection) {
   ABSL_ASSIGN_OR_RETURN(const auto revision,
                         db.Integer("SELECT revision FROM collections WHERE id = ?", collection));
-  if (!revision) return NotFound("the collection was dropped");
+  if (!revision) return CollectionDropped();
   return *revision;
 }
 
@@ -67,10 +68,7 @@ class SqliteStore final : public Store {
                      "ON CONFLICT DO NOTHING RETURNING id",
                      info.name, info.dimension, info.encoder, absl::ToUnixMicros(info.create_time),
                      info.tenant_field));
-      if (!id) {
-        return absl::AlreadyExistsError(
-            absl::StrCat("collection ", Quoted(info.name), " already exists"));
-      }
+      if (!id) return CollectionExists(info.name);
       info.id = *id;
       ABSL_ASSIGN_OR_RETURN(const Revision revision, RevisionOf(db, info.id));
       return WriteEntries(db, info.id, revision, entries);
@@ -87,7 +85,7 @@ class SqliteStore final : public Store {
   absl::Status Commit(CollectionId collection, Revision expected, const Batch& batch) override {
     return Write([&](Connection& db) -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(const Revision current, RevisionOf(db, collection));
-      if (current != expected) return absl::AbortedError("another write came first; try again");
+      if (current != expected) return AnotherWriteCameFirst();
       const Revision revision = expected + 1;
       for (const RecordView& record : batch.records) {
         // INSERT OR REPLACE would journal a copy of every page that it touches, for each row.
@@ -144,11 +142,7 @@ class SqliteStore final : public Store {
     const auto pass_on = [&](std::string_view /*key*/, std::string_view value) { visit(value); };
     ABSL_RETURN_IF_ERROR(Read(
         [&](Connection& db) { return VisitNotes(db, collection, key_prefix, pass_on, damage); }));
-    for (const Damage& note : damage) {
-      if (collection != kServerNotes) return ToStatus(note);
-      LOG(ERROR) << ToStatus(note).message();
-    }
-    return absl::OkStatus();
+    return ReportDamagedNotes(damage);
   }
 
   absl::Status RemoveNotes(CollectionId collection, std::string_view key_prefix) override {

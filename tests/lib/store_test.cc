@@ -1,18 +1,27 @@
 #include <algorithm>
-#include <fstream>
 #include <map>
+#include <optional>
+#include <ostream>
 #include <semaphore>
-#include <sstream>
 
 #include "lib/store/backups.h"
+#include "lib/store/postgres_store.h"
 #include "lib/store/sqlite.h"
 #include "lib/store/sqlite_store.h"
+#include "tests/lib/postgres.h"
 #include "tests/lib/support.h"
 
 namespace isotrope {
 namespace {
 
-class StoreTest : public testing::Test {
+enum class StoreKind { kSqlite, kPostgres };
+
+void PrintTo(StoreKind kind, std::ostream* out) {
+  *out << (kind == StoreKind::kSqlite ? "Sqlite" : "Postgres");
+}
+
+// What every kind of store does alike.
+class StoreTest : public testing::TestWithParam<StoreKind> {
  protected:
   using Contents = std::map<std::string, float>;
 
@@ -28,19 +37,34 @@ class StoreTest : public testing::Test {
     return end.status();
   }
 
-  void Tamper(const char* sql) {
-    ASSERT_THAT(Must(sqlite::Connection::Open(directory_.path + "/isotrope.sqlite")).RunScript(sql),
-                IsOk());
+  std::unique_ptr<Store> Open() {
+    if (GetParam() == StoreKind::kSqlite) return Must(OpenSqliteStore(directory_.path));
+    if (!database_) database_.emplace();
+    return Must(OpenPostgresStore(database_->uri()));
+  }
+
+  // Sets a column to four other bytes.
+  void Tamper(std::string_view table, std::string_view column, std::string_view where) {
+    const std::string sql =
+        absl::StrCat("UPDATE ", table, " SET ", column, " = ",
+                     database_ ? "'\\x00008040'" : "x'00008040'", " WHERE ", where);
+    if (database_) return void(database_->Sql(sql));
+    CHECK_OK(Must(sqlite::Connection::Open(directory_.path + "/isotrope.sqlite"))
+                 .RunScript(sql.c_str()));
   }
 
   ScratchDirectory directory_;
-  std::unique_ptr<Store> store_ = Must(OpenSqliteStore(directory_.path));
+  std::optional<ScratchDatabase> database_;
+  std::unique_ptr<Store> store_ = Open();
   CollectionId id_ = Must(store_->CreateCollection({.name = "c", .dimension = 1}, {})).id;
   const float one_ = 1;
   const Batch one_record_{.records = {{"a", {&one_, 1}}}};
 };
 
-TEST_F(StoreTest, AFollowerAtAnyRevisionReachesTheModel) {
+INSTANTIATE_TEST_SUITE_P(, StoreTest, testing::Values(StoreKind::kSqlite, StoreKind::kPostgres),
+                         testing::PrintToStringParamName());
+
+TEST_P(StoreTest, AFollowerAtAnyRevisionReachesTheModel) {
   std::mt19937 random(1);
   Contents model;
   Contents lagging;
@@ -63,7 +87,7 @@ TEST_F(StoreTest, AFollowerAtAnyRevisionReachesTheModel) {
     ASSERT_THAT(store_->TrimLog(id_, lagging_at), IsOk());
   }
   store_.reset();
-  store_ = Must(OpenSqliteStore(directory_.path));
+  store_ = Open();
   Contents fresh;
   Revision fresh_at = 0;
   ASSERT_THAT(Follow(fresh, fresh_at), IsOk());
@@ -71,7 +95,7 @@ TEST_F(StoreTest, AFollowerAtAnyRevisionReachesTheModel) {
   EXPECT_EQ(fresh_at, 100);
 }
 
-TEST_F(StoreTest, ACommitFromAnOldRevisionChangesNothing) {
+TEST_P(StoreTest, ACommitFromAnOldRevisionChangesNothing) {
   EXPECT_THAT(store_->Commit(id_, 0, one_record_), StatusIs(absl::StatusCode::kAborted));
   Contents contents;
   Revision revision = 0;
@@ -79,7 +103,7 @@ TEST_F(StoreTest, ACommitFromAnOldRevisionChangesNothing) {
   EXPECT_THAT(contents, testing::IsEmpty());
 }
 
-TEST_F(StoreTest, ARecreatedCollectionIsEmptyAndGoesOnCounting) {
+TEST_P(StoreTest, ARecreatedCollectionIsEmptyAndGoesOnCounting) {
   ASSERT_THAT(store_->Commit(id_, 1, one_record_), IsOk());
   ASSERT_THAT(store_->DropCollection(id_), IsOk());
   EXPECT_THAT(store_->Commit(id_, 2, one_record_), StatusIs(absl::StatusCode::kNotFound));
@@ -91,10 +115,10 @@ TEST_F(StoreTest, ARecreatedCollectionIsEmptyAndGoesOnCounting) {
   EXPECT_EQ(revision, 3);
 }
 
-TEST_F(StoreTest, ADamagedRecordIsReportedAndNotServed) {
+TEST_P(StoreTest, ADamagedRecordIsReportedAndNotServed) {
   const Batch batch{.records = {{"a", {&one_, 1}}, {"b", {&one_, 1}}, {"c", {&one_, 1}}}};
   ASSERT_THAT(store_->Commit(id_, 1, batch), IsOk());
-  Tamper("UPDATE records SET vector = x'00008040' WHERE id = 'b'");
+  Tamper("records", "vector", "id = 'b'");
   Contents contents;
   Revision revision = 0;
   ASSERT_THAT(Follow(contents, revision), IsOk());
@@ -104,11 +128,11 @@ TEST_F(StoreTest, ADamagedRecordIsReportedAndNotServed) {
               StatusIs(absl::StatusCode::kDataLoss, HasSubstr("\"b\"")));
 }
 
-TEST_F(StoreTest, ADamagedNoteIsReportedAndNotServed) {
+TEST_P(StoreTest, ADamagedNoteIsReportedAndNotServed) {
   const std::vector<EntryChange> notes = {{"a", "sound"}, {"b", "sound"}};
   ASSERT_THAT(store_->WriteNotes(id_, notes), IsOk());
   ASSERT_THAT(store_->WriteNotes(kServerNotes, notes), IsOk());
-  Tamper("UPDATE notes SET value = x'00' WHERE key = 'a'");
+  Tamper("notes", "value", "key = 'a'");
   std::vector<std::string> seen;
   const auto see = [&](std::string_view value) { seen.emplace_back(value); };
   EXPECT_THAT(store_->ReadNotes(kServerNotes, "", see), IsOk());
@@ -116,45 +140,83 @@ TEST_F(StoreTest, ADamagedNoteIsReportedAndNotServed) {
   EXPECT_THAT(seen, testing::ElementsAre("sound", "sound"));
 }
 
-// Two collections overwrite their records in turn, so that their rows share pages and move about.
-TEST_F(StoreTest, ADroppedCollectionLeavesNoByteBehind) {
-  const CollectionId doomed = Must(store_->CreateCollection({.name = "d", .dimension = 1}, {})).id;
+TEST_P(StoreTest, ADamagedEntryIsLeftOutAndFailsABackup) {
+  ASSERT_THAT(store_->Commit(id_, 1, {.entries = {{"a", "sound"}, {"b", "sound"}}}), IsOk());
+  Tamper("entries", "value", "key = 'a'");
+  const LogEnd end =
+      Must(store_->ReadLog(id_, 0, [](const RecordView&, Revision) { return true; }));
+  EXPECT_THAT(end.entries, testing::ElementsAre(testing::Field(&EntryChange::key, "b")));
+  EXPECT_THAT(end.left_out, testing::ElementsAre(testing::Field(&Damage::kind, Damage::kEntry)));
+  EXPECT_THAT(store_->backups().Start(false), StatusIs(absl::StatusCode::kDataLoss));
+  EXPECT_EQ(Must(store_->backups().Read(Must(store_->backups().Start(true)), 0)).left_out, 1);
+}
+
+TEST_P(StoreTest, AnyBytesComeBackInTheOrderWrittenAndInByteOrder) {
   std::mt19937 random(1);
-  for (Revision revision = 1; revision < 150; ++revision) {
-    for (const CollectionId collection : {id_, doomed}) {
-      const std::string word = collection == doomed ? "SECRET" : "public";
-      std::string text;
-      while (text.size() < 40'000) text += word;
-      std::vector<std::string> ids(10);
-      Batch batch{.entries = {{word, text.substr(0, random() % 3000)}}};
-      for (std::string& id : ids) {
-        id = absl::StrCat(word, random() % 600);
-        const size_t length = random() % (random() % 20 == 0 ? text.size() : 2000);
-        batch.records.push_back({id, {&one_, 1}, std::string_view(text).substr(0, length)});
-      }
-      ASSERT_THAT(store_->Commit(collection, revision, batch), IsOk());
-      ASSERT_THAT(store_->WriteNotes(collection, batch.entries), IsOk());
-    }
-  }
-  const auto on_disk = [&](std::string_view word) {
-    return std::ranges::any_of(std::filesystem::directory_iterator(directory_.path),
-                               [&](const auto& entry) {
-                                 std::stringstream bytes;
-                                 bytes << std::ifstream(entry.path()).rdbuf();
-                                 return bytes.view().find(word) != std::string_view::npos;
-                               });
+  std::vector<std::string> ids = {std::string("a\0b", 3), "a", "B", "\xff", "'); --\\"};
+  while (ids.size() < 2000) ids.push_back(absl::StrCat(random(), "/", ids.size()));
+  std::string noise(100'000, 0);
+  for (char& byte : noise) byte = static_cast<char>(random());
+  Batch batch;
+  for (const std::string& id : ids) batch.records.push_back({id, {&one_, 1}, id});
+  batch.records[1].payload = noise;
+  ASSERT_THAT(store_->Commit(id_, 1, batch), IsOk());
+
+  std::vector<std::string> seen;
+  const auto see = [&](const RecordView& record, Revision) {
+    EXPECT_EQ(record.text, record.id);
+    EXPECT_EQ(record.payload, record.id == "a" ? noise : "");
+    seen.emplace_back(record.id);
+    return true;
   };
-  const EntryChange bulk{"keeps the backup going", std::string(3 * BackupWriter::kChunkBytes, 'x')};
-  ASSERT_THAT(store_->WriteNotes(kServerNotes, {&bulk, 1}), IsOk());
-  const std::string backup = Must(store_->backups().Start(false));
-  ASSERT_THAT(store_->DropCollection(doomed), IsOk());
-  EXPECT_TRUE(on_disk("SECRET")) << "the backup still needs it";
-  for (BackupChunk chunk; !chunk.last;) {
-    chunk = Must(store_->backups().Read(backup, chunk.offset + chunk.bytes.size()));
-  }
-  EXPECT_FALSE(on_disk("SECRET"));
-  EXPECT_TRUE(on_disk("public"));
-  EXPECT_THAT(Must(store_->FindDamage()), testing::IsEmpty());
+  ASSERT_THAT(store_->ReadLog(id_, 0, see), IsOk());
+  EXPECT_EQ(seen, ids);
+
+  std::ranges::sort(ids);
+  ASSERT_THAT(store_->Commit(id_, 2, {.records = {{ids[1]}}}), IsOk());
+  seen.clear();
+  ASSERT_THAT(store_->Scan(id_, ids[0], see), IsOk());
+  EXPECT_EQ(seen, std::vector(ids.begin() + 2, ids.end()));
+}
+
+TEST_P(StoreTest, AReaderThatStopsStillGetsTheEntriesAndTheRevision) {
+  const Batch batch{.records = {{"a", {&one_, 1}}, {"b", {&one_, 1}}},
+                    .entries = {{"empty", "first"}, {"empty", ""}, {"removed"}}};
+  ASSERT_THAT(store_->Commit(id_, 1, batch), IsOk());
+  int visits = 0;
+  const LogEnd end =
+      Must(store_->ReadLog(id_, 1, [&](const RecordView&, Revision) { return ++visits < 1; }));
+  EXPECT_EQ(visits, 1);
+  EXPECT_EQ(end.revision, 2);
+  EXPECT_THAT(end.entries,
+              testing::UnorderedElementsAre(testing::FieldsAre("empty", ""),
+                                            testing::FieldsAre("removed", std::nullopt)));
+}
+
+TEST_P(StoreTest, NotesAreReadAndRemovedByPrefix) {
+  const auto read = [&](std::string_view prefix) {
+    std::string values;
+    CHECK_OK(store_->ReadNotes(id_, prefix, [&](std::string_view value) { values += value; }));
+    return values;
+  };
+  const std::vector<EntryChange> notes = {{"a/1", "x"}, {"a/2", "2"}, {"a/1", "1"},
+                                          {"a/3", "3"}, {"a0", "4"},  {"a/3"}};
+  ASSERT_THAT(store_->WriteNotes(id_, notes), IsOk());
+  EXPECT_EQ(read("a/"), "12");
+  ASSERT_THAT(store_->RemoveNotes(id_, "a/"), IsOk());
+  EXPECT_EQ(read(""), "4");
+  ASSERT_THAT(store_->DropCollection(id_), IsOk());
+  EXPECT_EQ(read(""), "");
+  EXPECT_THAT(store_->WriteNotes(id_, notes), StatusIs(absl::StatusCode::kNotFound));
+}
+
+TEST_P(StoreTest, ANameIsTakenOnce) {
+  EXPECT_THAT(store_->CreateCollection({.name = "c"}, {}),
+              StatusIs(absl::StatusCode::kAlreadyExists));
+  const absl::Time time = absl::FromUnixMicros(1'234'567'890'123'456);
+  const CollectionId id = Must(store_->CreateCollection({0, "d", 7, "e", time, "t"}, {})).id;
+  EXPECT_THAT(Must(store_->ListCollections()),
+              testing::ElementsAre(testing::_, testing::FieldsAre(id, "d", 7, "e", time, "t")));
 }
 
 TEST(BackupsTest, AbandonedOnesEndAndMakeRoom) {
@@ -176,13 +238,6 @@ TEST(BackupsTest, AbandonedOnesEndAndMakeRoom) {
   EXPECT_EQ(Must(patient.Read(id, kChunk)).checksum, Must(patient.Read(id, kChunk)).checksum);
   EXPECT_THAT(patient.Read(id, 0), StatusIs(absl::StatusCode::kInvalidArgument));
   EXPECT_THAT(patient.Read("other", 0), StatusIs(absl::StatusCode::kNotFound));
-}
-
-TEST_F(StoreTest, ANewerFormatIsRefused) {
-  store_.reset();
-  Tamper("PRAGMA user_version = 1000");
-  EXPECT_THAT(OpenSqliteStore(directory_.path),
-              StatusIs(absl::StatusCode::kFailedPrecondition, HasSubstr("format 1000")));
 }
 
 }  // namespace

@@ -1,11 +1,7 @@
 """Copies from the real stores: a PostgreSQL server, and Qdrant's and Chroma's local modes."""
 
 import os
-import shutil
-import signal
 import subprocess
-import tempfile
-import time
 
 import chromadb
 import numpy as np
@@ -41,36 +37,15 @@ def assert_copied(collection, payloads=PAYLOADS):
 
 @pytest.fixture(scope="module")
 def postgres():
-    """It listens only on a socket in its own folder."""
-    with tempfile.TemporaryDirectory() as folder:
-        install = [ROOT / "scripts/install-environment", ROOT / "tests/python/postgres.yml"]
-        subprocess.run([*install, f"{folder}/env"], check=True)
-        path = {"PATH": f"{folder}/env/bin"}
-        options = {"cwd": folder, "env": path, "stdout": subprocess.DEVNULL}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            shutil.chown(folder, "nobody")
-            options["user"] = "nobody"
-        initdb = [
-            "initdb",
-            "data",
-            "--username=test",
-            "--encoding=UTF8",
-            "--no-locale",
-            "--no-sync",
-        ]
-        subprocess.run([*initdb, "--auth=trust"], check=True, **options)
-        with subprocess.Popen(
-            ["postgres", "-D", "data", "-h", "", "-k", folder], **options
-        ) as server:
-            try:
-                while subprocess.run(["pg_isready", "-q", "-h", folder], **options).returncode:
-                    assert server.poll() is None
-                    time.sleep(0.05)
-                with psycopg.connect(host=folder, user="test", dbname="postgres") as connection:
-                    connection.execute("CREATE EXTENSION vector")
-                    yield connection
-            finally:
-                server.send_signal(signal.SIGINT)
+    def cluster(*arguments):
+        command = [ROOT / "tests/postgres/cluster", *arguments]
+        return subprocess.check_output(command, text=True).strip()
+
+    folder = cluster("create", str(os.getpid()))
+    with psycopg.connect(cluster("uri", folder)) as connection:
+        connection.execute("CREATE EXTENSION vector")
+        yield connection
+    cluster("remove", folder)
 
 
 def test_pgvector(postgres, collection):

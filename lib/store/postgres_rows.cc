@@ -1,0 +1,154 @@
+#include "lib/store/postgres_rows.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/substitute.h"
+#include "lib/base/errors.h"
+#include "lib/base/hash.h"
+#include "lib/store/checksum.h"
+
+namespace isotrope::postgres {
+namespace {
+
+constexpr size_t kFirstPageRows = 256;
+constexpr size_t kMostPageRows = 65'536;
+
+// A record as it is stored, valid during its visit.
+struct StoredRecord {
+  RecordView view;
+  Revision revision;
+  int64_t position;
+  bool sound;
+};
+
+// Reads until `visit` returns false. A COPY cannot be stopped short, so this asks for pages that
+// double in size. `rest` gives the WHERE and ORDER BY of the records not yet visited.
+absl::Status VisitPages(Connection& db, absl::FunctionRef<std::string()> rest,
+                        absl::FunctionRef<bool(const StoredRecord&)> visit) {
+  std::vector<float> buffer;
+  bool wanted = true;
+  for (size_t limit = kFirstPageRows;; limit = std::min(2 * limit, kMostPageRows)) {
+    size_t count = 0;
+    const auto on_row = [&](const Row& row) {
+      if (!wanted) return;
+      ++count;
+      const RecordView view{row.Bytes(0), FloatsOf(row.Bytes(1), buffer), row.Bytes(2),
+                            row.Bytes(3)};
+      wanted = visit({view, static_cast<Revision>(row.Integer(5)), row.Integer(6),
+                      RecordChecksum(view) == row.Integer(4)});
+    };
+    ABSL_RETURN_IF_ERROR(db.CopyOut(
+        absl::StrCat("SELECT id, vector, text, payload, checksum, revision, position FROM records ",
+                     rest(), " LIMIT ", limit),
+        on_row));
+    if (!wanted || count < limit) return absl::OkStatus();
+  }
+}
+
+std::string StandingAtEndOf(LogRange range) {
+  return absl::Substitute("collection = $0 AND revision <= $1 AND (ended IS NULL OR ended > $1)",
+                          range.collection, range.through);
+}
+
+std::string NotesUnder(CollectionId collection, std::string_view prefix) {
+  return absl::Substitute("notes WHERE collection = $0 AND key BETWEEN $1 AND $2", collection,
+                          ByteaLiteral(prefix), ByteaLiteral(absl::StrCat(prefix, "\xff")));
+}
+
+}  // namespace
+
+void AddRecord(Rows& rows, CollectionId collection, Revision revision, int32_t position,
+               const RecordView& record) {
+  rows.Add(collection, revision, /*ended*/ std::nullopt, position, BucketOf(record.id),
+           RecordChecksum(record), record.id, BytesOf(record.vector), record.text, record.payload);
+}
+
+void AddEntry(Rows& rows, CollectionId collection, Revision revision, std::string_view key,
+              std::optional<std::string_view> value) {
+  rows.Add(collection, revision, /*ended*/ std::nullopt, EntryChecksum(key, value), key, value);
+}
+
+absl::Status PutNote(Connection& db, CollectionId collection, std::string_view key,
+                     std::optional<std::string_view> value) {
+  if (!value) {
+    return db.Run("DELETE FROM notes WHERE collection = $1 AND key = $2", collection, key);
+  }
+  return db.Run(
+      "INSERT INTO notes VALUES ($1, $2, $3, $4) ON CONFLICT (collection, key) "
+      "DO UPDATE SET checksum = excluded.checksum, value = excluded.value",
+      collection, key, static_cast<int32_t>(NoteChecksum(key, *value)), *value);
+}
+
+absl::Status DeleteNotes(Connection& db, CollectionId collection, std::string_view prefix) {
+  return db.Run(absl::StrCat("DELETE FROM ", NotesUnder(collection, prefix)));
+}
+
+absl::Status VisitById(Connection& db, CollectionId collection, std::string_view after_id,
+                       Store::Visitor visit) {
+  std::string last(after_id);
+  absl::Status damage;
+  const auto rest = [&] {
+    return absl::Substitute("WHERE collection = $0 AND id > $1 AND ended IS NULL ORDER BY id",
+                            collection, ByteaLiteral(last));
+  };
+  ABSL_RETURN_IF_ERROR(VisitPages(db, rest, [&](const StoredRecord& record) {
+    last = record.view.id;
+    if (record.sound) return record.view.vector.empty() || visit(record.view, record.revision);
+    damage = ToStatus({Damage::kRecord, collection, last});
+    return false;
+  }));
+  return damage;
+}
+
+absl::Status VisitLog(Connection& db, LogRange range, Share share, Store::Visitor visit,
+                      std::vector<Damage>& damage) {
+  std::pair<Revision, int64_t> next{range.after + 1, 0};
+  const auto rest = [&] {
+    return absl::Substitute(
+        "WHERE $0 AND (revision, position) >= ($1, $2) AND bucket % $3 = $4 "
+        "ORDER BY revision, position",
+        StandingAtEndOf(range), next.first, next.second, share.of, share.index);
+  };
+  return VisitPages(db, rest, [&](const StoredRecord& record) {
+    next = {record.revision, record.position + 1};
+    if (record.sound) return visit(record.view, record.revision);
+    damage.push_back({Damage::kRecord, range.collection, std::string(record.view.id)});
+    return true;
+  });
+}
+
+absl::Status VisitEntries(Connection& db, LogRange range,
+                          absl::FunctionRef<void(EntryChange, Revision)> visit,
+                          std::vector<Damage>& damage) {
+  const auto on_row = [&](const Row& row) {
+    EntryChange entry{std::string(row.Bytes(0)), std::optional<std::string>(row.Nullable(1))};
+    if (EntryChecksum(entry.key, entry.value) == row.Integer(2)) {
+      visit(std::move(entry), row.Integer(3));
+    } else {
+      damage.push_back({Damage::kEntry, range.collection, std::move(entry.key)});
+    }
+  };
+  return db.CopyOut(absl::Substitute("SELECT key, value, checksum, revision FROM entries "
+                                     "WHERE $0 AND revision > $1 ORDER BY revision, key",
+                                     StandingAtEndOf(range), range.after),
+                    on_row);
+}
+
+absl::Status VisitNotes(Connection& db, CollectionId collection, std::string_view prefix,
+                        absl::FunctionRef<void(std::string_view key, std::string_view)> visit,
+                        std::vector<Damage>& damage) {
+  const auto on_row = [&](const Row& row) {
+    if (NoteChecksum(row.Bytes(0), row.Bytes(1)) == row.Integer(2)) {
+      visit(row.Bytes(0), row.Bytes(1));
+    } else {
+      damage.push_back({Damage::kNote, collection, std::string(row.Bytes(0))});
+    }
+  };
+  return db.CopyOut(absl::StrCat("SELECT key, value, checksum FROM ",
+                                 NotesUnder(collection, prefix), " ORDER BY key"),
+                    on_row);
+}
+
+}  // namespace isotrope::postgres
