@@ -98,7 +98,7 @@ class Load {
     request.set_dimension(summary_.dimension);
     request.set_encoder(settings_.encoder());
     request.set_tenant_field(tenant_field_);
-    const absl::Status status = client.Call(request).status();
+    absl::Status status = client.Call(request).status();
     if (!absl::IsAlreadyExists(status)) return status;
     // Another load made it while this one was checking. Without tenants it would mix their rows.
     v1::DescribeCollectionRequest describe;
