@@ -116,7 +116,8 @@ struct Searcher {
     size_t added = 0;
     for (const auto& [record, cosine, bm25, fused] : ranking) {
       v1::Hit& hit = *hits.Add();
-      if (bytes + (added += content.Copy(record, hit)) > limits::kReplyBytes) break;
+      added += content.Copy(record, hit);
+      if (bytes + added > limits::kReplyBytes) break;
       if (bm25) hit.set_bm25(*bm25);
       if (fused) hit.set_fused(*fused);
       if (!options.group_field.empty())
