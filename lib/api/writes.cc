@@ -107,7 +107,8 @@ absl::Status UpdatePayload(Call call, const v1::UpdatePayloadRequest& request,
       ABSL_RETURN_IF_ERROR(
           About(CheckRange("its payload's bytes", record.payload.size(), 0, limits::kPayloadBytes),
                 "record ", Quoted(old.id)));
-      if ((bytes += stored->payload.size()) > kMostUpdatedBytes)
+      bytes += stored->payload.size();
+      if (bytes > kMostUpdatedBytes)
         return Exhausted("the bytes of payloads in one update", kMostUpdatedBytes);
       // A merge drops the spaces that the payload came with, which is no change.
       if (stored->payload == old.payload || stored->payload == PayloadMerged(old.payload, "{}"))
