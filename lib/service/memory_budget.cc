@@ -37,7 +37,7 @@ absl::Status Reservation::Add(size_t bytes, std::string_view what) {
   // Counted before the check, so that two cannot both take the last of the room.
   bytes_ += bytes;
   const size_t others = budget_.reserved_.fetch_add(bytes);
-  if (need_ == Need::kPassing && (budget_.passing_ += bytes) <= kPassingAllowance) {
+  if (need_ == Need::kPassing && budget_.passing_.fetch_add(bytes) + bytes <= kPassingAllowance) {
     return absl::OkStatus();
   }
   if (need_ == Need::kFreeing && bytes_ <= kFreeingAllowance) return absl::OkStatus();
