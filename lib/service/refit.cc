@@ -140,7 +140,7 @@ absl::Status RefitByPolicy(Collection& collection, const Snapshot& snapshot, std
   v1::Refit refit;
   refit.set_reason(std::move(reason));
   refit.set_revision(snapshot.revision);
-  const absl::Status outcome = FitAndPromote(collection, snapshot, refit, task);
+  absl::Status outcome = FitAndPromote(collection, snapshot, refit, task);
   if (absl::IsCancelled(outcome) && refit.version() == 0) return outcome;  // It changed nothing.
   refit.set_promoted(outcome.ok());
   refit.set_error(outcome.message());
