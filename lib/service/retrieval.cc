@@ -82,7 +82,7 @@ class Retriever {
   }
 
   absl::StatusOr<Ranking> Rank(size_t depth) {
-    const Ranking by_vector = Passing(inquiry_.nearest);
+    Ranking by_vector = Passing(inquiry_.nearest);
     exhausted_ = by_vector.size() < depth;
     if (inquiry_.text.empty()) return by_vector;
 
