@@ -96,7 +96,7 @@ absl::StatusOr<std::string> AddKey(const std::filesystem::path& file, std::strin
   }
   std::string random(32, 0);
   CHECK_EQ(RAND_bytes(BytesOf(random), static_cast<int>(random.size())), 1);
-  const std::string secret = "iso_" + absl::BytesToHexString(random);
+  std::string secret = "iso_" + absl::BytesToHexString(random);
 
   const int out = open(file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
   if (out < 0) return absl::ErrnoToStatus(errno, file.string());

@@ -121,10 +121,9 @@ class HttplibGateway final : public Gateway {
   absl::Status Listen() {
     auto& [host, port] = options_.address;
     const std::string wanted = options_.address.ToString();
-    if (port == 0 ? (port = server_->bind_to_any_port(host)) < 0
-                  : !server_->bind_to_port(host, port)) {
-      return CannotListen(wanted);
-    }
+    const bool any_port = port == 0;
+    if (any_port) port = server_->bind_to_any_port(host);
+    if (any_port ? port < 0 : !server_->bind_to_port(host, port)) return CannotListen(wanted);
     listener_ = std::jthread([this] { server_->listen_after_bind(); });
     server_->wait_until_ready();
     return absl::OkStatus();

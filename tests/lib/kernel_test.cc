@@ -183,8 +183,8 @@ TEST(DiscrepancyTest, PValuesAreUniformEvenBetweenVeryUnequalSides) {
     below_a_twentieth += p <= 0.05;
     below_half += p <= 0.5;
   }
-  EXPECT_NEAR(below_a_twentieth, kTrials / 20, 13);  // Three standard deviations, as is the next.
-  EXPECT_NEAR(below_half, kTrials / 2, 30);
+  EXPECT_NEAR(below_a_twentieth, kTrials / 20.0, 13);  // Three standard deviations, like the next.
+  EXPECT_NEAR(below_half, kTrials / 2.0, 30);
 }
 
 TEST(LogisticCurveTest, TheBandCoversTheTruthWhenGroupsErrTogether) {

@@ -107,13 +107,9 @@ void AddParsers(Targets& targets) {
     const std::string header = "{'descr': '<f2', 'fortran_order': True, 'shape': (2, 2), }\n";
     return Target{
         {"npy\n\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + "<<<<<<<<",
-         "jsonl\n"
-         R"({"id":1,"vector":[1,2e0],"text":"a","payload":{"b":[null]}})"
-         "\n[3,4]",
-         "json\n"
-         R"({"object":"list","data":[{"index":0,"embedding":"AACAPwAAgD8="}]})",
-         "json\n"
-         R"({"a":[1,2],"b":[3,4]})",
+         "jsonl\n"s + R"({"id":1,"vector":[1,2e0],"text":"a","payload":{"b":[null]}})" + "\n[3,4]",
+         "json\n"s + R"({"object":"list","data":[{"index":0,"embedding":"AACAPwAAgD8="}]})",
+         "json\n"s + R"({"a":[1,2],"b":[3,4]})",
          "csv\nTitle\n\nid;text;embedding\r\n1;\"a\"\"b\";\"[1,5; 2]\"\r\n",
          "tsv\nid\tx0\tx1\na\t1\t2\n", "txt\n2 2\nthe 0.1 0.2\nof 0.3 0.4\n",
          "fvecs\n\2\0\0\0????????"s, "qrels\nq1 0 d1 1\n", "pairs\na,b,0.5\n"},
