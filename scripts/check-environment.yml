@@ -14,6 +14,9 @@ dependencies:
   - grpcurl
   - curl
   - openssl
+  - pyyaml
+  - kubernetes-helm=4
+  - docker-compose=5
   # Linters, pinned because a new release brings new findings
   - clang-format=22
   - clang-tools=22
