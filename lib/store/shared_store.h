@@ -66,7 +66,8 @@ class SharedStore : public Store {
 
   // As ReadLog(), but for one share of the records, and as of revision `through` or the newest,
   // whichever is earlier. Revision 0 starts from nothing, whatever its stamp.
-  // OutOfRange: `after` has been trimmed away or is not of this history; start again from 0.
+  // OutOfRange: `after` or `through` has been trimmed away, or `after` is past `through` or not of
+  // this history; start again from 0.
   virtual absl::StatusOr<Stretch> ReadShare(CollectionId collection, LogPosition after,
                                             Revision through, Share share, Visitor visit) = 0;
   // Of one collection, which is left out if it was dropped, or of all. One round trip.
@@ -77,7 +78,8 @@ class SharedStore : public Store {
   // Null if another holds `name` for all of `patience`, which may be zero.
   virtual absl::StatusOr<Lock> Acquire(std::string_view name, absl::Duration patience) = 0;
 
-  // Also holds the lock called `presence` for as long as its connection lasts.
+  // Also holds the lock called `presence` for as long as its connection lasts. That keeps out
+  // Acquire(), but not another subscription.
   virtual absl::StatusOr<std::unique_ptr<Subscription>> Subscribe(std::string_view presence) = 0;
   // To every subscription, the sender's too. Not durable. Any bytes, from 1 to 4,000 of them.
   virtual absl::Status Broadcast(CollectionId collection, std::string_view message) = 0;

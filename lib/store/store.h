@@ -79,7 +79,7 @@ class Store {
   // client's min_revision stays valid. AlreadyExists: the name is taken.
   virtual absl::StatusOr<CollectionInfo> CreateCollection(CollectionInfo info,
                                                           std::span<const EntryChange> entries) = 0;
-  // Also erases its bytes from the disk, at once or when the backups under way have ended.
+  // SQLite also erases its bytes from the disk, at once or when the backups under way have ended.
   virtual absl::Status DropCollection(CollectionId collection) = 0;
 
   // Makes `batch` durable as revision `expected` + 1, if the collection still stands at `expected`.
