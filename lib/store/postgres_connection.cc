@@ -149,7 +149,7 @@ absl::Status Connection::CopyIn(std::string_view table, const Rows& rows) {
   bool sent = true;
   for (size_t at = 0; sent && at < rows.bytes().size(); at += kCopyMessageBytes) {
     const std::string_view part = rows.bytes().substr(at, kCopyMessageBytes);
-    sent = PQputCopyData(raw_, part.data(), std::ssize(part)) == 1;
+    sent = PQputCopyData(raw_, part.data(), part.size()) == 1;
   }
   PQputCopyEnd(raw_, sent ? nullptr : "the rows could not be sent");
   return FinishCopy();
