@@ -67,6 +67,7 @@ std::optional<IndexImage> IndexImage::Parse(std::string_view bytes) {
       !TakeArray(bytes, image.codes.bits) || !TakeArray(bytes, sum) || !TakeArray(bytes, gram)) {
     return std::nullopt;
   }
+  if (sum.empty() || gram.size() != sum.size() * sum.size()) return std::nullopt;
   image.moments = std::make_shared<Moments>(
       Moments::OfUnitRows(std::ssize(image.keys), std::move(sum), std::move(gram)));
   return image;
