@@ -105,7 +105,7 @@ class Requests {
     engine_.reset();
     std::filesystem::remove_all(folder_ / "data");
     engine_ = Engine::Open(OpenSqliteStore(folder_ / "data").value(),
-                           {.threads = 1, .memory = size_t{2} << 30, .cache = Cache()})
+                           {.threads = 1, .cache = Cache(), .memory = size_t{2} << 30})
                   .value();
     calls_ = 1;
     CHECK_OK(

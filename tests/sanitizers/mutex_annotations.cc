@@ -29,6 +29,11 @@ void Acquired(absl::Mutex* mutex) {
 
 }  // namespace
 
+#ifdef ABSL_HAVE_THREAD_SANITIZER
+// Inline without the sanitizer, so the library lacks it.
+void absl::Mutex::Dtor() {}
+#endif
+
 void absl::Mutex::lock() {
   ISOTROPE_HIDDEN(void(Mutex*));
   hidden(this);
