@@ -7,8 +7,8 @@ protobuf_generate(TARGET isotrope_messages IMPORT_DIRS .)
 target_include_directories(isotrope_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(isotrope_messages PUBLIC protobuf::libprotobuf)
 
-# Unary calls go by descriptor, so only the streaming service needs a generated stub.
-add_library(isotrope_stubs isotrope/v1/record_service.proto)
+# Unary calls go by descriptor, so only the streaming services need generated stubs.
+add_library(isotrope_stubs isotrope/v1/record_service.proto isotrope/peer/v1/peer_service.proto)
 protobuf_generate(
   TARGET isotrope_stubs LANGUAGE grpc IMPORT_DIRS .
   GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc

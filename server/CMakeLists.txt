@@ -24,7 +24,7 @@ target_compile_definitions(
   PRIVATE CPPHTTPLIB_LISTEN_BACKLOG=512 CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=100000)
 target_link_libraries(
   isotrope_server
-  PUBLIC isotrope_api gRPC::grpc++ gRPC::grpc++_reflection
+  PUBLIC isotrope_api isotrope_stubs gRPC::grpc++ gRPC::grpc++_reflection
   PRIVATE isotrope_console absl::cleanup absl::random_random CLI11::CLI11 httplib::httplib
           OpenSSL::SSL prometheus-cpp::core)
 

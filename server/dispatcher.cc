@@ -17,8 +17,24 @@ using google::protobuf::Message;
 
 constexpr size_t kWriterThreads = 16;
 constexpr size_t kPatientThreads = 32;
+constexpr size_t kSearcherThreads = 32;
+constexpr int kMostSnapshots = 6;
 
 absl::Status NotReady() { return absl::UnavailableError("the server is starting or stopping"); }
+
+// Runs a handler on all that any node has acknowledged. OutOfRange means that some shard cannot
+// serve the snapshot that it took, and that it has changed nothing, so it starts again.
+absl::Status HandleInCluster(const Method& method, api::Call call, const Message& request,
+                             Message& response) {
+  for (int tries = 1;; ++tries) {
+    ABSL_RETURN_IF_ERROR(call.engine.node()->Refresh(NamesIn(request)));
+    absl::Status status = method.handler(call, request, response);
+    if (!absl::IsOutOfRange(status)) return status;
+    if (tries == kMostSnapshots) return absl::UnavailableError(status.message());
+    response.Clear();
+    absl::SleepFor(absl::Milliseconds(10 * (tries - 1)));
+  }
+}
 
 }  // namespace
 
@@ -44,7 +60,8 @@ Dispatcher::Dispatcher(const Keyring& keys, absl::Duration slow_call)
     : keys_(keys), log_(slow_call), writers_(kWriterThreads), patient_(kPatientThreads) {}
 
 void Dispatcher::Open(Engine& engine, size_t queue) {
-  lanes_.emplace_back("quick", engine.pool(), queue);
+  lanes_.emplace_back("quick", engine.node() ? searchers_.emplace(kSearcherThreads) : engine.pool(),
+                      queue);
   lanes_.emplace_back("write", writers_, queue);
   lanes_.emplace_back("patient", patient_, queue);
   engine_ = &engine;
@@ -116,7 +133,8 @@ absl::Status Dispatcher::Handle(Admitted& call, Message& request, Message& respo
   Reservation growth(engine.memory(), Need::kLasting);
   ABSL_RETURN_IF_ERROR(growth.Add(BytesToKeep(context, request), "this change"));
   ABSL_RETURN_IF_ERROR(call.memory->Add(BytesToAnswer(context, request), "the reply"));
-  ABSL_RETURN_IF_ERROR(call.method.handler(context, request, response));
+  ABSL_RETURN_IF_ERROR(engine.node() ? HandleInCluster(call.method, context, request, response)
+                                     : call.method.handler(context, request, response));
 
   HideOthers(*call.key, response);
   metrics_.CountQueries(engine, request, response);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -75,6 +76,7 @@ class Dispatcher {
   std::atomic<bool> abandoning_ = false;
   Pool writers_;
   Pool patient_;
+  std::optional<Pool> searchers_;  // In a cluster, where a search waits for other nodes.
 };
 
 }  // namespace isotrope

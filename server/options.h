@@ -17,6 +17,11 @@ struct ServerOptions {
   std::string http;
   std::vector<std::string> http_names;
 
+  std::string store;
+  std::string shard = "0/1";
+  std::vector<std::string> peers;
+  double log_seconds = 600;
+
   std::filesystem::path keys;
   TlsFiles tls;
   bool insecure = false;

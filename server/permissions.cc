@@ -80,13 +80,18 @@ absl::Status CheckCollections(const Key& key, const Method& method, const Messag
   if (method.name() == "RollbackAlias") {
     return Denied(key, "is limited to some collections, so it must name where an alias goes");
   }
-  std::vector<std::string> names;
-  FindNames(request, names);
+  const std::vector<std::string> names = NamesIn(request);
   if (names.empty()) return CheckUnlimited(key, absl::StrCat("this ", method.name(), " request"));
   for (const std::string& name : names) {
     if (!key.collections.contains(name)) return Denied(key, "may not use ", Quoted(name));
   }
   return absl::OkStatus();
+}
+
+std::vector<std::string> NamesIn(const Message& request) {
+  std::vector<std::string> names;
+  FindNames(request, names);
+  return names;
 }
 
 void HideOthers(const Key& key, Message& response) {

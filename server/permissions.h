@@ -1,7 +1,9 @@
 // What a key may do. Everything is read from the descriptors, so a new method is guarded as it is.
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "google/protobuf/message.h"
@@ -21,6 +23,9 @@ absl::Status CheckUnlimited(const Key& key, std::string_view what);
 // `collection`, `*_collection` or `alias`, at any depth, and there must be one. Listings pass.
 absl::Status CheckCollections(const Key& key, const Method& method,
                               const google::protobuf::Message& request);
+
+// Those names.
+std::vector<std::string> NamesIn(const google::protobuf::Message& request);
 
 // Leaves in a listing only the key's own collections or aliases.
 void HideOthers(const Key& key, google::protobuf::Message& response);

@@ -17,11 +17,11 @@
 #include "lib/base/errors.h"
 #include "lib/service/engine.h"
 #include "lib/service/limits.h"
-#include "lib/store/backup.h"
-#include "lib/store/sqlite_store.h"
 #include "server/address.h"
 #include "server/http/gateway.h"
 #include "server/log.h"
+#include "server/open_engine.h"
+#include "server/peer_service.h"
 #include "server/reflection_guard.h"
 #include "server/services.h"
 
@@ -30,6 +30,7 @@ namespace {
 
 // For reflection, which takes a thread for each stream.
 constexpr int kGrpcThreads = 32;
+constexpr int kConnectionAgeMilliseconds = 60'000;
 
 absl::StatusOr<Address> SafeAddress(std::string_view flag, std::string_view text,
                                     const ServerOptions& options) {
@@ -48,6 +49,7 @@ struct Server::Parts {
 
   const ServerOptions options;
   Keyring keys{options.keys};
+  std::unique_ptr<DataDirectory> caches;
   std::unique_ptr<Engine> engine;
   Dispatcher dispatcher{keys, absl::Milliseconds(options.slow_query_ms)};
   std::unique_ptr<Gateway> gateway;
@@ -72,6 +74,11 @@ absl::Status Server::Parts::ListenForGrpc(Address wanted,
       grpc::ResourceQuota()
           .Resize(std::max(engine->memory().limit() / 4, 2 * limits::kRequestBytes))
           .SetMaxThreads(kGrpcThreads));
+  if (engine->node() != nullptr) {
+    // Callers look a name up again only when a connection ends, and so find new replicas.
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kConnectionAgeMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);  // Other nodes ping often.
+  }
   for (const auto& service : services) builder.RegisterService(service.get());
   if (keys.required()) {
     std::vector<decltype(GuardReflection(keys))> interceptors;
@@ -103,15 +110,12 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   // By default each batch's buffers go back to the kernel, and the next one faults them in again.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  if (!options.restore.empty()) {
-    ABSL_RETURN_IF_ERROR(RestoreBackup(options.restore, options.data));
+  ABSL_ASSIGN_OR_RETURN(OpenedEngine opened, OpenedEngine::Open(options));
+  parts->caches = std::move(opened.caches);
+  parts->engine = std::move(opened.engine);
+  if (parts->engine->node() != nullptr) {
+    parts->services.push_back(MakePeerService(*parts->engine, opened.peer_secret));
   }
-  ABSL_ASSIGN_OR_RETURN(auto store, OpenSqliteStore(options.data));
-  ABSL_ASSIGN_OR_RETURN(parts->engine,
-                        Engine::Open(std::move(store), {.threads = options.threads,
-                                                        .shards = options.shards,
-                                                        .cache = Cache(options.data / "cache"),
-                                                        .memory = options.memory}));
   parts->dispatcher.Open(*parts->engine, options.queue);
   ABSL_RETURN_IF_ERROR(parts->ListenForGrpc(address, std::move(credentials)));
   return std::unique_ptr<Server>(new Server(std::move(parts)));

@@ -30,18 +30,33 @@ void Define(CLI::App& app, Settings& settings) {
       ->delimiter(',')
       ->default_str("");
 
+  auto* store = add("--store", "URI", server.store,
+                    "Be a node on this PostgreSQL, and keep only caches in --data");
+  add("--shard", "I/N", server.shard, "Which of N shards this node holds, from 0")->needs(store);
+  add("--peers", "ADDRESS,...", server.peers,
+      "Each shard's HOST:PORT in order: a name for all its replicas, or addresses joined by +")
+      ->delimiter(',')
+      ->default_str("")
+      ->needs(store);
+  add("--log-seconds", "S", server.log_seconds, "How far a node may lag before it must reload")
+      ->check(CLI::Range(1., 1e7))
+      ->needs(store);
+
   add("--keys", "FILE", server.keys, "Require one of these API keys; see add-key");
   auto* cert = add("--tls-cert", "FILE", server.tls.cert, "Serve TLS on both ports, as this");
   add("--tls-key", "FILE", server.tls.key, "The certificate's private key")->needs(cert);
   cert->needs("--tls-key");
   add("--tls-client-ca", "FILE", server.tls.client_ca, "Require client certificates that it signed")
       ->needs(cert);
+  add("--tls-peer-ca", "FILE", server.tls.peer_ca, "What signed the other nodes' certificates")
+      ->needs(cert);
   app.add_flag("--insecure", server.insecure, "Listen beyond loopback even without keys and TLS");
 
   add("--threads", "N", server.threads, "Computing threads; 0 is one for each usable core")
       ->check(CLI::Range(0, 1024));
   add("--shards", "N", server.shards, "Shards for each collection, all in this process")
-      ->check(CLI::Range(1, 64));
+      ->check(CLI::Range(1, 64))
+      ->excludes(store);
   add("--memory", "SIZE", server.memory, "The budget, such as 8GiB; 0 is 80% of the usable memory")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
       ->check([](const std::string& bytes) {
@@ -66,7 +81,7 @@ void Define(CLI::App& app, Settings& settings) {
       ->type_name("LEVEL")
       ->default_str("info");
   // Only a flag, since a second start with it would be refused.
-  add("--restore", "FILE", server.restore, "First fill the empty data directory from this backup")
+  add("--restore", "FILE", server.restore, "First fill the empty store from this backup")
       ->configurable(false);
   app.set_config("--config", "", "A TOML file of these settings, such as: threads = 4")
       ->type_name("FILE");
@@ -86,9 +101,14 @@ CLI::App& DefineAddKey(CLI::App& app, NewKey& key) {
   return command;
 }
 
-// An unset shell variable must not turn a guard off, so these may not be empty.
-constexpr std::array<std::string_view, 4> kGuards = {"--keys", "--tls-cert", "--tls-client-ca",
-                                                     "--config"};
+// An unset shell variable must not turn a guard off, or a node into a server of its own, so these
+// may not be empty.
+constexpr std::array<std::string_view, 5> kGuards = {"--keys", "--tls-cert", "--tls-client-ca",
+                                                     "--config", "--store"};
+
+std::string NamesNothing(std::string_view setting, std::string_view flag) {
+  return absl::StrCat(setting, " names no ", flag == "--store" ? "database" : "file");
+}
 
 // Variables become flags. CLI11's own support ranks them below the file, and skips bad values.
 std::vector<std::string> WithEnvironment(const CLI::App& app, std::vector<std::string> arguments) {
@@ -105,7 +125,7 @@ std::vector<std::string> WithEnvironment(const CLI::App& app, std::vector<std::s
     if (*value != '\0') {
       arguments.insert(arguments.begin(), absl::StrCat(flag, "=", value));
     } else if (std::ranges::count(kGuards, flag) > 0) {
-      throw CLI::ValidationError(variable + " names no file");
+      throw CLI::ValidationError(NamesNothing(variable, flag));
     }
   }
   return arguments;
@@ -149,7 +169,7 @@ absl::StatusOr<Settings> Settings::Read(int argc, char** argv) {
   for (const std::string_view guard : kGuards) {
     const std::string flag(guard);
     if (app.count(flag) > 0 && app[flag]->as<std::string>().empty()) {
-      return Invalid(flag, " names no file");
+      return Invalid(NamesNothing(flag, flag));
     }
   }
   if (add_key.parsed()) {

@@ -6,6 +6,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
+#include "grpcpp/security/credentials.h"
 #include "grpcpp/security/server_credentials.h"
 #include "lib/base/errors.h"
 #include "server/read_file.h"
@@ -60,6 +61,17 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> TlsFiles::GrpcCredentia
     options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
   }
   return grpc::SslServerCredentials(options);
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> TlsFiles::PeerCredentials() const {
+  if (!enabled()) return grpc::InsecureChannelCredentials();
+  grpc::SslCredentialsOptions options;
+  ABSL_ASSIGN_OR_RETURN(options.pem_private_key, ReadFile(key));
+  ABSL_ASSIGN_OR_RETURN(options.pem_cert_chain, ReadFile(cert));
+  if (const auto& signer = peer_ca.empty() ? client_ca : peer_ca; !signer.empty()) {
+    ABSL_ASSIGN_OR_RETURN(options.pem_root_certs, ReadFile(signer));
+  }
+  return grpc::SslCredentials(options);
 }
 
 }  // namespace isotrope

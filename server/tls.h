@@ -8,8 +8,9 @@
 struct ssl_ctx_st;
 
 namespace grpc {
+class ChannelCredentials;
 class ServerCredentials;
-}
+}  // namespace grpc
 
 namespace isotrope {
 
@@ -21,10 +22,14 @@ struct TlsFiles {
   absl::Status Configure(ssl_ctx_st* context) const;
   // Plain text unless enabled().
   absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> GrpcCredentials() const;
+  // For calling other nodes, to which this one shows the same certificate.
+  absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> PeerCredentials() const;
 
   std::filesystem::path cert;  // The server's certificate, and then any intermediate ones.
   std::filesystem::path key;
   std::filesystem::path client_ca;  // If given, clients need a certificate that it signed.
+  std::filesystem::path
+      peer_ca;  // Signed the other nodes'. By default, `client_ca` or the system's.
 };
 
 }  // namespace isotrope

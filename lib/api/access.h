@@ -1,6 +1,9 @@
 // How a handler reaches the collection that its request names.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "lib/api/call.h"
 #include "lib/base/errors.h"
 #include "lib/service/engine.h"
@@ -16,6 +19,10 @@ absl::StatusOr<SnapshotPtr> Read(Call call, const auto& request) {
 // The records that the request's tenant and filter choose.
 absl::StatusOr<Scope> ScopeOf(Call call, const Snapshot& snapshot, const auto& request) {
   return Scope::Of(snapshot, request.tenant(), request.filter(), call.task);
+}
+
+std::vector<std::string_view> IdsOf(const auto& request) {
+  return {request.ids().begin(), request.ids().end()};
 }
 
 // Commits what `decide` puts in the batch, and gives the response the revision that holds it.

@@ -30,26 +30,27 @@ absl::Status MoveAlias(Engine& engine, const auto& request, std::string_view tar
 absl::Status SetAlias(Call call, const v1::SetAliasRequest& request,
                       v1::SetAliasResponse& response) {
   ABSL_RETURN_IF_ERROR(CheckName("alias", request.alias()));
-  const auto names = call.engine.HoldNames();
-  if (!call.engine.aliases().Resolve(request.alias()) && call.engine.Find(request.alias()).ok()) {
-    return absl::AlreadyExistsError(
-        absl::StrCat(Quoted(request.alias()), " is a collection; give the alias another name"));
-  }
-  return MoveAlias(call.engine, request, request.collection(), /*rollback=*/false, response);
+  return call.engine.ChangeNames([&] {
+    if (!call.engine.aliases().Resolve(request.alias()) && call.engine.Find(request.alias()).ok()) {
+      return absl::AlreadyExistsError(
+          absl::StrCat(Quoted(request.alias()), " is a collection; give the alias another name"));
+    }
+    return MoveAlias(call.engine, request, request.collection(), /*rollback=*/false, response);
+  });
 }
 
 absl::Status RollbackAlias(Call call, const v1::RollbackAliasRequest& request,
                            v1::RollbackAliasResponse& response) {
-  const auto names = call.engine.HoldNames();
-  ABSL_ASSIGN_OR_RETURN(const v1::Alias alias, call.engine.aliases().Find(request.alias()));
-  ABSL_ASSIGN_OR_RETURN(const std::string previous, Aliases::Previous(alias));
-  return MoveAlias(call.engine, request, previous, /*rollback=*/true, response);
+  return call.engine.ChangeNames([&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const v1::Alias alias, call.engine.aliases().Find(request.alias()));
+    ABSL_ASSIGN_OR_RETURN(const std::string previous, Aliases::Previous(alias));
+    return MoveAlias(call.engine, request, previous, /*rollback=*/true, response);
+  });
 }
 
 absl::Status DeleteAlias(Call call, const v1::DeleteAliasRequest& request,
                          v1::DeleteAliasResponse&) {
-  const auto names = call.engine.HoldNames();
-  return call.engine.aliases().Remove(request.alias());
+  return call.engine.ChangeNames([&] { return call.engine.aliases().Remove(request.alias()); });
 }
 
 absl::Status ListAliases(Call call, const v1::ListAliasesRequest&,

@@ -48,7 +48,7 @@ absl::Status Project(Call call, const v1::ProjectRequest& request, v1::ProjectRe
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
   ABSL_ASSIGN_OR_RETURN(const Version* version, snapshot->catalogue->Resolve(request.version()));
   ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
-  const std::vector<RecordView> records = scope.matching().Sample(size, /*seed=*/0);
+  ABSL_ASSIGN_OR_RETURN(const auto records, scope.matching().Sample(size, /*seed=*/0, call.task));
   if (records.empty()) return Unmet("there is no record to project");
   ABSL_ASSIGN_OR_RETURN(Matrix rows, MapAll(version->transform(), VectorsOf(records), call.task));
   ABSL_ASSIGN_OR_RETURN(const Projection projection,

@@ -5,7 +5,6 @@
 
 #include "lib/api/access.h"
 #include "lib/api/checks.h"
-#include "lib/filter/payload.h"
 #include "lib/filter/predicate.h"
 #include "lib/service/drift.h"
 #include "lib/service/origin.h"
@@ -27,15 +26,12 @@ absl::Status CheckDriftTest(const v1::DriftTest& test) {
   return test.has_width() ? kernel::CheckWidth(test.width()) : absl::OkStatus();
 }
 
-absl::Status CheckPolicy(const Snapshot& snapshot, const v1::DriftPolicy& policy) {
+absl::Status CheckPolicy(const Snapshot& snapshot, const v1::DriftPolicy& policy, Task& task) {
   ABSL_RETURN_IF_ERROR(CheckDriftTest(policy.test()));
   const std::string& field = policy.test().group_field();
-  const auto has_field = [&](const RecordView& record) {
-    return PayloadField(record.payload, field).has_value();
-  };
-  if (!field.empty() && snapshot.count() > 0 &&
-      std::ranges::none_of(snapshot.AllRecords(), has_field)) {
-    return Invalid("no record has the group field ", Quoted(field));
+  if (!field.empty() && snapshot.count() > 0) {
+    ABSL_ASSIGN_OR_RETURN(const auto holders, snapshot.Where(Predicate::Has(field), task));
+    if (holders->count() == 0) return Invalid("no record has the group field ", Quoted(field));
   }
   ABSL_RETURN_IF_ERROR(CheckRange("keep_queries", policy.keep_queries(), 0, kMostKeptQueries));
   ABSL_RETURN_IF_ERROR(CheckFinite("refit_on_growth", policy.refit_on_growth()));
@@ -148,7 +144,7 @@ absl::Status SetDriftPolicy(Call call, const v1::SetDriftPolicyRequest& request,
                             v1::SetDriftPolicyResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
   const SnapshotPtr snapshot = collection->Current();
-  ABSL_RETURN_IF_ERROR(CheckPolicy(*snapshot, request.policy()));
+  ABSL_RETURN_IF_ERROR(CheckPolicy(*snapshot, request.policy(), call.task));
   std::optional<stored::Origin> first;  // Where nothing was fitted, the policy watches from now on.
   if (request.has_policy() && snapshot->catalogue->origins.empty() &&
       (snapshot->count() >= kFewestRowsForDrift || request.policy().has_refit_on_growth())) {

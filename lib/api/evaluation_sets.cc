@@ -109,7 +109,7 @@ absl::Status PutEvaluationSet(Call call, const v1::PutEvaluationSetRequest& requ
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, call.engine.Read(request.collection(), 0));
   ABSL_ASSIGN_OR_RETURN(stored::EvaluationSet set,
                         CheckLabels(*snapshot->info, request.name(), request.labels()));
-  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(*snapshot, set));
+  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(*snapshot, set, call.task));
   ABSL_RETURN_IF_ERROR(matched.Resolve().status());
   *response.mutable_set() = *set.mutable_summary() = matched.summary;
   return Write(call, request, response, [&](const Snapshot& now, Batch& batch) {

@@ -66,7 +66,7 @@ absl::Status Fit(Call call, const v1::FitRequest& request, v1::FitResponse& resp
   auto drafter = [=](Task& task) -> absl::StatusOr<Draft> {
     MatchedSet matched;
     if (set != nullptr) {
-      ABSL_ASSIGN_OR_RETURN(matched, MatchedSet::Of(*rows, *set));
+      ABSL_ASSIGN_OR_RETURN(matched, MatchedSet::Of(*rows, *set, task));
     }
     return FitDraft({scope.matching(), request.sample(), request.seed()}, spec, matched.testbed,
                     task);

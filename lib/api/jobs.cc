@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/api/access.h"
+#include "lib/service/indexing.h"
 
 namespace isotrope::api {
 namespace {
@@ -27,6 +28,18 @@ absl::Status GetJob(Call call, const v1::GetJobRequest& request, v1::GetJobRespo
   ABSL_ASSIGN_OR_RETURN(*response.mutable_job(),
                         Describe(call, *collection, *snapshot, request.id()));
   response.set_revision(snapshot->revision);
+
+  // The other nodes build a version's index only once it is committed.
+  v1::Job& job = *response.mutable_job();
+  if (job.version() == 0 || request.wait_ms() == 0) return absl::OkStatus();
+  Task briefly(call.engine.pool(), Priority::kBackground,
+               [end = absl::Now() + kLongestWait] { return absl::Now() > end; });
+  if (absl::IsCancelled(AwaitIndexes(*collection, job.version(), briefly))) {
+    job.set_state(v1::JOB_STATE_RUNNING);
+    job.set_stage("indexing on the other shards");
+    job.set_progress(0);
+    job.clear_end_time();
+  }
   return absl::OkStatus();
 }
 

@@ -34,7 +34,7 @@ absl::StatusOr<std::vector<uint32_t>> GroupsBy(const std::string& field,
 absl::StatusOr<PairDistribution> Draw(const Snapshot& snapshot, const Version& version,
                                       const Baselines& baselines, const Queries& query, size_t size,
                                       const v1::Sampling& sampling, Task& task) {
-  std::vector<RecordView> records = snapshot.Sample(size, sampling.seed());
+  ABSL_ASSIGN_OR_RETURN(auto records, snapshot.Sample(size, sampling.seed(), task));
   if (baselines.by_query()) {
     std::erase_if(records, [&](const RecordView& record) { return record.id == query.ids[0]; });
   }
@@ -83,9 +83,10 @@ absl::StatusOr<RandomPairs> RandomPairs::Measure(const Scope& scope, const Snaps
   if (has_query) {
     ABSL_ASSIGN_OR_RETURN(
         query, Queries::Prepare(scope.owned(), *version, {&choice.query, 1}, choice.encoder, task));
-    pairs.baseline =
-        baselines.For(query.mapped.unit[0], measured.Find(choice.query->id()).has_value());
-    pairs.candidates -= scope.matching().Find(choice.query->id()) ? 1 : 0;
+    ABSL_ASSIGN_OR_RETURN(const auto is_measured, measured.Find(query.ids, task));
+    ABSL_ASSIGN_OR_RETURN(const auto is_matching, scope.matching().Find(query.ids, task));
+    pairs.baseline = baselines.For(query.mapped.unit[0], is_measured.front().has_value());
+    pairs.candidates -= is_matching.front() ? 1 : 0;
     ABSL_ASSIGN_OR_RETURN(PairDistribution distribution, draw());
     pairs.distribution = std::make_shared<PairDistribution>(std::move(distribution));
   } else {

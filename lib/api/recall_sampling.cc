@@ -34,12 +34,11 @@ void MaybeSampleRecall(Engine& engine, const SnapshotPtr& snapshot, const Versio
   std::shared_ptr<void> place = engine.ReserveShadow();
   if (place == nullptr) return;
   const auto chosen = static_cast<int>(UnpredictableNumber() % request.queries_size());
-  engine.pool().Post(
+  engine.PostShadow(
       [&engine, &version, snapshot, query = request.queries(chosen), place = std::move(place)] {
         Task task(engine.pool(), Priority::kBackground, [&] { return engine.pool().HasBacklog(); });
         SampleRecall(*snapshot, version, &query, task).IgnoreError();  // It only gives way.
-      },
-      Priority::kBackground);
+      });
 }
 
 }  // namespace isotrope::api

@@ -21,27 +21,28 @@ constexpr size_t kIdsPerStoredRecord = 100;
 
 using PageFiller = absl::FunctionRef<bool(const RecordView&)>;
 
-// Visits the first `count` records after the id, without the store's order to help.
-void PickInOrder(const Snapshot& records, std::string_view after_id, size_t count, PageFiller add) {
-  std::vector<RecordView> later = records.AllRecords();
-  std::erase_if(later, [&](const RecordView& record) { return record.id <= after_id; });
-  const auto end = later.begin() + static_cast<ptrdiff_t>(std::min(count, later.size()));
-  std::ranges::partial_sort(later, end, {}, &RecordView::id);
-  std::ignore = std::all_of(later.begin(), end, add);
-}
-
 // The store keeps ids in order, and the snapshot says which of them are wanted.
 absl::Status WalkInOrder(Call call, const Snapshot& records, std::string_view after_id,
-                         PageFiller add) {
+                         size_t count, PageFiller add) {
   const std::string prefix = records.StoredId("");
-  const auto visit = [&](const RecordView& stored, Revision) {
-    if (!stored.id.starts_with(prefix)) return false;
-    const std::optional<RecordView> record = records.Find(stored.id.substr(prefix.size()));
-    return record ? add(*record) : call.task.Check().ok();
-  };
-  ABSL_RETURN_IF_ERROR(
-      call.engine.store().Scan(records.info->id, records.StoredId(after_id), visit));
-  return call.task.Check();
+  const size_t step = std::clamp<size_t>(count, 64, 1024);
+  for (std::string after(after_id);;) {
+    std::vector<std::string> ids;
+    const auto visit = [&](const RecordView& stored, Revision) {
+      if (!stored.id.starts_with(prefix)) return false;
+      ids.emplace_back(stored.id.substr(prefix.size()));
+      return ids.size() < step;
+    };
+    ABSL_RETURN_IF_ERROR(call.engine.store().Scan(records.info->id, prefix + after, visit));
+    ABSL_ASSIGN_OR_RETURN(
+        const auto found,
+        records.Find(std::vector<std::string_view>(ids.begin(), ids.end()), call.task));
+    for (const std::optional<RecordView>& record : found) {
+      if (record && !add(*record)) return absl::OkStatus();
+    }
+    if (ids.size() < step || !call.task.Check().ok()) return call.task.Check();
+    after = ids.back();
+  }
 }
 
 }  // namespace
@@ -53,8 +54,9 @@ absl::Status Get(Call call, const v1::GetRequest& request, v1::GetResponse& resp
   ABSL_ASSIGN_OR_RETURN(const Content content,
                         Content::Of(request, !request.without_text(), !request.without_payload()));
   size_t bytes = 0;
-  for (const std::string& id : request.ids()) {
-    if (const std::optional<RecordView> record = scope.owned().Find(id)) {
+  ABSL_ASSIGN_OR_RETURN(const auto found, scope.owned().Find(IdsOf(request), call.task));
+  for (size_t i = 0; const std::string& id : request.ids()) {
+    if (const std::optional<RecordView>& record = found[i++]) {
       bytes += content.Copy(*record, *response.add_records());
     } else {
       response.add_missing_ids(id);
@@ -97,9 +99,11 @@ absl::Status Scroll(Call call, const v1::ScrollRequest& request, v1::ScrollRespo
   const size_t passed_over =
       (scope.owned().count() - matches) / std::max<size_t>(matches / limit, 1);
   if (passed_over * kIdsPerStoredRecord <= matches) {
-    return WalkInOrder(call, scope.matching(), request.after_id(), add);
+    return WalkInOrder(call, scope.matching(), request.after_id(), limit + 1, add);
   }
-  PickInOrder(scope.matching(), request.after_id(), limit + 1, add);
+  ABSL_ASSIGN_OR_RETURN(const auto first,
+                        scope.matching().PageAfter(request.after_id(), limit + 1, call.task));
+  std::ignore = std::ranges::all_of(first, add);
   return absl::OkStatus();
 }
 

@@ -180,8 +180,10 @@ absl::Status Answer(Call call, const Snapshot& snapshot, const Version& version,
       statuses[q] = searcher.AddHits(static_cast<int>(q), call.task);
   };
   const size_t cost = options.search.k * 32 * (snapshot.info->dimension + 256);
+  // Where ranking asks other nodes, it must stay off the pool.
+  const size_t ranked_together = snapshot.remote ? count : 1;
   ABSL_RETURN_IF_ERROR(
-      call.task.ForEachSlice(count, searcher.is_plain() ? SliceFor(cost) : 1, fill));
+      call.task.ForEachSlice(count, searcher.is_plain() ? SliceFor(cost) : ranked_together, fill));
   for (const absl::Status& status : statuses) ABSL_RETURN_IF_ERROR(status);
   response.set_version(version.number());
   response.set_revision(snapshot.revision);

@@ -56,17 +56,21 @@ absl::StatusOr<RecordView> Staging::Prepare(RecordView record) {
 
 absl::StatusOr<v1::UpsertResponse> StageUpserts(std::span<const RecordView> records,
                                                 bool keep_vectors, const Snapshot& snapshot,
-                                                Batch& batch) {
+                                                Batch& batch, Task& task) {
   ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
   v1::UpsertResponse counts;
   absl::flat_hash_map<std::string_view, const RecordView*> in_batch(records.size());
-  for (const RecordView& record : records) {
+  std::vector<std::string_view> ids(records.size());
+  std::ranges::transform(records, ids.begin(), &RecordView::id);
+  ABSL_ASSIGN_OR_RETURN(const auto stored, snapshot.Find(ids, task));
+  for (size_t i = 0; i < records.size(); ++i) {
+    const RecordView& record = records[i];
     if (!live->transform().parameters().normalize) {
       ABSL_RETURN_IF_ERROR(About(live->transform().CheckLength(VectorRef::Of(record.vector)),
                                  "record ", Quoted(record.id), " under the live version"));
     }
     const RecordView* earlier = std::exchange(in_batch[record.id], &record);
-    const std::optional<RecordView> old = earlier != nullptr ? *earlier : snapshot.Find(record.id);
+    const std::optional<RecordView> old = earlier != nullptr ? *earlier : stored[i];
     const bool same_vector = old && std::ranges::equal(old->vector, record.vector);
     if (!old) {
       counts.set_inserted(counts.inserted() + 1);

@@ -37,6 +37,6 @@ class Staging {
 // AlreadyExists: `keep_vectors` is set, and one would change a vector.
 absl::StatusOr<v1::UpsertResponse> StageUpserts(std::span<const RecordView> records,
                                                 bool keep_vectors, const Snapshot& snapshot,
-                                                Batch& batch);
+                                                Batch& batch, Task& task);
 
 }  // namespace isotrope::api

@@ -30,14 +30,16 @@ v1::Damage& AddDamage(const Damage& item, DamageList& out) {
   return added;
 }
 
-void ListDamage(Engine& engine, DamageByCollection& damage, DamageList& out) {
+void ListDamage(Call call, DamageByCollection& damage, DamageList& out) {
   for (const Damage& item : damage[kServerNotes]) AddDamage(item, out);
-  for (const auto& collection : engine.List()) {
+  for (const auto& collection : call.engine.List()) {
     const SnapshotPtr snapshot = collection->Current();
     for (const Damage& item : damage[snapshot->info->id]) {
       v1::Damage& added = AddDamage(item, out);
       added.set_collection(snapshot->info->name);
-      added.set_in_memory(item.kind == Damage::kRecord && snapshot->Find(item.key));
+      if (item.kind != Damage::kRecord) continue;
+      const auto found = snapshot->Find(std::vector<std::string_view>{item.key}, call.task);
+      added.set_in_memory(found.ok() && found->front());
     }
     if (const absl::Status open = collection->CheckOpen(); !open.ok()) {
       v1::Damage& added = AddDamage({.key = std::string(open.message())}, out);
@@ -77,14 +79,14 @@ absl::Status ReadBackup(Call call, const v1::ReadBackupRequest& request,
 
 absl::Status CheckStore(Call call, const v1::CheckStoreRequest&, v1::CheckStoreResponse& response) {
   ABSL_ASSIGN_OR_RETURN(DamageByCollection damage, FindDamage(call.engine));
-  ListDamage(call.engine, damage, *response.mutable_damage());
+  ListDamage(call, damage, *response.mutable_damage());
   return absl::OkStatus();
 }
 
 absl::Status RepairStore(Call call, const v1::RepairStoreRequest&,
                          v1::RepairStoreResponse& response) {
   ABSL_ASSIGN_OR_RETURN(DamageByCollection damage, FindDamage(call.engine));
-  ListDamage(call.engine, damage, *response.mutable_repaired());
+  ListDamage(call, damage, *response.mutable_repaired());
   if (std::ranges::count(response.repaired(), v1::DAMAGE_KIND_FILE, &v1::Damage::kind) > 0) {
     return absl::DataLossError(
         "the file's structure is damaged, so nothing was changed; restore a backup, or make one of "
@@ -96,7 +98,7 @@ absl::Status RepairStore(Call call, const v1::RepairStoreRequest&,
     const CollectionInfo& info = collection->info();
     ABSL_RETURN_IF_ERROR(RemoveDamagedNotes(store, info.id, damage[info.id]));
     const bool was_closed = !collection->CheckOpen().ok();
-    ABSL_RETURN_IF_ERROR(collection->Repair(damage[info.id]));
+    ABSL_RETURN_IF_ERROR(collection->Repair(damage[info.id], call.task));
     if (was_closed) {
       ABSL_RETURN_IF_ERROR(Jobs::FailUnfinished(*collection));
     }

@@ -14,7 +14,8 @@
 namespace isotrope::api {
 namespace {
 
-absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked, bool may_store) {
+absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked, bool may_store,
+                                   Task& task) {
   Study study{.snapshot = snapshot};
   ABSL_ASSIGN_OR_RETURN(study.confidence, ConfidenceOf(asked));
   ABSL_RETURN_IF_ERROR(CheckMeasure(asked.measure()));
@@ -38,7 +39,7 @@ absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked,
   } else {
     ABSL_ASSIGN_OR_RETURN(study.set, snapshot->catalogue->FindEvaluationSet(asked.set()));
   }
-  ABSL_ASSIGN_OR_RETURN(study.matched, MatchedSet::Of(*snapshot, *study.set));
+  ABSL_ASSIGN_OR_RETURN(study.matched, MatchedSet::Of(*snapshot, *study.set, task));
   ABSL_ASSIGN_OR_RETURN(study.measure, study.matched.Resolve(asked.measure()));
   if (given != nullptr) *given->mutable_summary() = study.matched.summary;
   return study;
@@ -46,10 +47,9 @@ absl::StatusOr<Study> PrepareStudy(SnapshotPtr snapshot, const v1::Study& asked,
 
 // The labels of a variant in another collection: its own, or the first collection's if those hold
 // no vectors, or else its stored set.
-absl::StatusOr<Study> StudyElsewhere(Engine& engine, const v1::Variant& variant,
-                                     const Study& first) {
+absl::StatusOr<Study> StudyElsewhere(Call call, const v1::Variant& variant, const Study& first) {
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot,
-                        engine.Read(variant.collection(), /*min_revision=*/0));
+                        call.engine.Read(variant.collection(), /*min_revision=*/0));
   v1::Study asked = variant.study();
   if (const v1::EvaluationSet& labels = first.set->labels();
       asked.ByteSizeLong() == 0 && labels.queries().empty()) {
@@ -57,10 +57,10 @@ absl::StatusOr<Study> StudyElsewhere(Engine& engine, const v1::Variant& variant,
     asked.mutable_labels()->clear_unanswerable();
     asked.mutable_labels()->set_encoder(snapshot->info->encoder);
   }
-  return PrepareStudy(snapshot, asked, /*may_store=*/false);
+  return PrepareStudy(snapshot, asked, /*may_store=*/false, call.task);
 }
 
-absl::StatusOr<std::vector<Variant>> VariantsOf(Engine& engine, const v1::EvaluateRequest& request,
+absl::StatusOr<std::vector<Variant>> VariantsOf(Call call, const v1::EvaluateRequest& request,
                                                 const Study& study) {
   ABSL_RETURN_IF_ERROR(
       CheckRange("the number of variants", request.variants_size(), 0, limits::kVariants));
@@ -70,7 +70,7 @@ absl::StatusOr<std::vector<Variant>> VariantsOf(Engine& engine, const v1::Evalua
     if (!asked.collection().empty()) {
       if (variants.size() == 1)
         return Invalid("the first variant must be of the request's own collection");
-      absl::StatusOr<Study> elsewhere = StudyElsewhere(engine, asked, study);
+      absl::StatusOr<Study> elsewhere = StudyElsewhere(call, asked, study);
       ABSL_RETURN_IF_ERROR(About(elsewhere.status(), "in collection ", Quoted(asked.collection())));
       variant.elsewhere = std::make_shared<Study>(*std::move(elsewhere));
     }
@@ -136,9 +136,9 @@ absl::Status CheckBudget(const v1::TuneRequest& request) {
 absl::Status Evaluate(Call call, const v1::EvaluateRequest& request,
                       v1::EvaluateResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
-  ABSL_ASSIGN_OR_RETURN(Study study,
-                        PrepareStudy(collection->Current(), request.study(), /*may_store=*/true));
-  ABSL_ASSIGN_OR_RETURN(std::vector<Variant> variants, VariantsOf(call.engine, request, study));
+  ABSL_ASSIGN_OR_RETURN(Study study, PrepareStudy(collection->Current(), request.study(),
+                                                  /*may_store=*/true, call.task));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Variant> variants, VariantsOf(call, request, study));
   const size_t hits = study.matched.testbed.queries.size() * study.measure.k() * variants.size();
   if (request.with_queries() && hits > limits::kHits) {
     return Exhausted("queries times k times variants, where each is reported", limits::kHits);
@@ -171,8 +171,8 @@ absl::Status Tune(Call call, const v1::TuneRequest& request, v1::TuneResponse& r
       return Invalid("spec ", Quoted(text), ": tuning needs normalize=true; evaluate it instead");
     }
   }
-  ABSL_ASSIGN_OR_RETURN(Study study,
-                        PrepareStudy(collection->Current(), request.study(), !request.dry_run()));
+  ABSL_ASSIGN_OR_RETURN(Study study, PrepareStudy(collection->Current(), request.study(),
+                                                  !request.dry_run(), call.task));
   if (!request.dry_run()) {
     ABSL_RETURN_IF_ERROR(CheckRoomForVersion(*study.snapshot));
   }

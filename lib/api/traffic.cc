@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <set>
 
 #include "absl/container/flat_hash_set.h"
 #include "lib/api/access.h"
@@ -69,19 +70,15 @@ void StartShadows(Engine& engine, const SnapshotPtr& snapshot, const v1::Experim
       continue;
     }
     if (served == nullptr) served = std::make_shared<Exchange>(request, response);
-    engine.pool().Post(
-        [&engine, &arm, snapshot, assignment, served, place = std::move(place)] {
-          engine.ledger().Observe(snapshot->info->id, assignment,
-                                  Repeat(engine, *snapshot, arm, *served));
-        },
-        Priority::kBackground);
+    engine.PostShadow([&engine, &arm, snapshot, assignment, served, place = std::move(place)] {
+      engine.ledger().Observe(snapshot->info->id, assignment,
+                              Repeat(engine, *snapshot, arm, *served));
+    });
   }
 }
 
-}  // namespace
-
-absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchResponse& response) {
-  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
+absl::Status SearchIn(Call call, const SnapshotPtr& snapshot, const v1::SearchRequest& request,
+                      v1::SearchResponse& response) {
   const stored::Experiment* experiment = RunningExperiment(*snapshot->catalogue, request.version());
   const std::string& key = request.experiment_key();
   if (experiment == nullptr || (key.empty() && !experiment->about().shadow())) {
@@ -111,6 +108,22 @@ absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchRespo
     }
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Search(Call call, const v1::SearchRequest& request, v1::SearchResponse& response) {
+  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr whole, Read(call, request));
+  absl::Status status = SearchIn(call, whole, request, response);
+  for (std::set<uint32_t> missing; request.allow_partial();) {
+    const std::optional<uint32_t> shard = MissingShard(status);
+    if (!shard || !missing.insert(*shard).second) break;
+    response.Clear();
+    response.mutable_missing_shards()->Assign(missing.begin(), missing.end());
+    const absl::StatusOr<SnapshotPtr> rest = whole->Without(missing, call.task);
+    status = rest.ok() ? SearchIn(call, *rest, request, response) : rest.status();
+  }
+  return status;
 }
 
 }  // namespace isotrope::api

@@ -79,6 +79,7 @@ absl::Status LoadVersion(Call call, const v1::LoadVersionRequest& request,
   ABSL_ASSIGN_OR_RETURN(const Version* version, before->catalogue->Resolve(request.version()));
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr after,
                         isotrope::LoadVersion(*collection, version->number(), call.task));
+  ABSL_RETURN_IF_ERROR(AwaitIndexes(*collection, version->number(), call.task));
   const Catalogue& catalogue = *after->catalogue;
   *response.mutable_version() = catalogue.Describe(*catalogue.versions.at(version->number()));
   response.set_revision(after->revision);

@@ -18,16 +18,21 @@ constexpr size_t kMostUpdatedBytes = size_t{1} << 30;
 
 // The records that a request's ids and filter choose. An empty filter is more often a slip than a
 // wish to change everything, so by itself it is refused.
-absl::StatusOr<std::vector<RecordView>> ChosenBy(const auto& request, const Scope& scope) {
+absl::StatusOr<std::vector<RecordView>> ChosenBy(const auto& request, const Scope& scope,
+                                                 bool ids_only, Task& task) {
   if (request.ids().empty() && request.has_filter()) {
-    if (scope.has_condition()) return scope.matching().AllRecords();
-    return Invalid("the filter has no condition, so it would choose every record");
+    if (!scope.has_condition()) {
+      return Invalid("the filter has no condition, so it would choose every record");
+    }
+    return ids_only ? scope.matching().AllIds(task) : scope.matching().AllRecords(task);
   }
-  std::vector<RecordView> chosen;
-  absl::flat_hash_set<std::string_view> seen;
   for (int i = 0; i < request.ids_size(); ++i) {
     ABSL_RETURN_IF_ERROR(About(CheckId(request.ids(i)), "record ", i));
-    const std::optional<RecordView> record = scope.matching().Find(request.ids(i));
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto found, scope.matching().Find(IdsOf(request), task));
+  std::vector<RecordView> chosen;
+  absl::flat_hash_set<std::string_view> seen;
+  for (const std::optional<RecordView>& record : found) {
     if (record && seen.insert(record->id).second) chosen.push_back(*record);
   }
   return chosen;
@@ -41,7 +46,8 @@ absl::Status Upsert(Call call, const v1::UpsertRequest& request, v1::UpsertRespo
   Staging staging(collection->info(), request.tenant());
   ABSL_ASSIGN_OR_RETURN(const auto records, staging.Prepare(request.records()));
   return Write(*collection, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(response, StageUpserts(records, request.keep_vectors(), snapshot, batch));
+    ABSL_ASSIGN_OR_RETURN(
+        response, StageUpserts(records, request.keep_vectors(), snapshot, batch, call.task));
     if (request.dry_run()) batch.records.clear();
     return absl::OkStatus();
   });
@@ -69,13 +75,14 @@ absl::Status Replace(Call call, const v1::ReplaceRequest& request, v1::ReplaceRe
 
   return Write(*collection, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, snapshot, request));
-    for (const RecordView& old : scope.matching().AllRecords()) {
+    ABSL_ASSIGN_OR_RETURN(const auto going, scope.matching().AllIds(call.task));
+    for (const RecordView& old : going) {
       if (!coming.contains(old.id))
         batch.records.push_back({.id = staging.Keep(scope.owned().StoredId(old.id))});
     }
     response.set_deleted(batch.records.size());
-    ABSL_ASSIGN_OR_RETURN(const auto counts,
-                          StageUpserts(records, /*keep_vectors=*/false, snapshot, batch));
+    ABSL_ASSIGN_OR_RETURN(const auto counts, StageUpserts(records, /*keep_vectors=*/false, snapshot,
+                                                          batch, call.task));
     response.set_inserted(counts.inserted());
     response.set_replaced(counts.replaced());
     response.set_unchanged(counts.unchanged());
@@ -92,9 +99,11 @@ absl::Status UpdatePayload(Call call, const v1::UpdatePayloadRequest& request,
 
   return Write(*collection, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, snapshot, request));
-    ABSL_ASSIGN_OR_RETURN(const auto chosen, ChosenBy(request, scope));
-    for (const std::string& id : request.ids()) {
-      if (!scope.owned().Find(id)) return NotFound("no record has id ", Quoted(id));
+    ABSL_ASSIGN_OR_RETURN(const auto chosen,
+                          ChosenBy(request, scope, /*ids_only=*/false, call.task));
+    ABSL_ASSIGN_OR_RETURN(const auto named, scope.owned().Find(IdsOf(request), call.task));
+    for (size_t i = 0; const std::string& id : request.ids()) {
+      if (!named[i++]) return NotFound("no record has id ", Quoted(id));
     }
     size_t bytes = 0;
     for (const RecordView& old : chosen) {
@@ -132,7 +141,8 @@ absl::Status Delete(Call call, const v1::DeleteRequest& request, v1::DeleteRespo
   return Write(*collection, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, snapshot, request));
     ABSL_ASSIGN_OR_RETURN(const auto chosen,
-                          request.all() ? scope.owned().AllRecords() : ChosenBy(request, scope));
+                          request.all() ? scope.owned().AllIds(call.task)
+                                        : ChosenBy(request, scope, /*ids_only=*/true, call.task));
     for (const RecordView& record : chosen)
       batch.records.push_back({.id = staging.Keep(scope.owned().StoredId(record.id))});
     response.set_deleted(chosen.size());

@@ -34,7 +34,10 @@ inline absl::Status Exhausted(std::string_view what, size_t limit) {
 // The same status, with what it is about in front.
 absl::Status About(const absl::Status& status, const auto&... subject) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(subject..., ": ", status.message())};
+  absl::Status told(status.code(), absl::StrCat(subject..., ": ", status.message()));
+  status.ForEachPayload(
+      [&](std::string_view type, const absl::Cord& payload) { told.SetPayload(type, payload); });
+  return told;
 }
 
 // A user's text for a message: quoted, on one line, and short enough for gRPC's trailers.

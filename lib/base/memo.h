@@ -33,4 +33,24 @@ class Memo {
   mutable std::map<Key, std::shared_ptr<const Value>> values_ ABSL_GUARDED_BY(mu_);
 };
 
+// Remembers one large result for only as long as somebody else holds it. Thread-safe.
+template <typename Value>
+class Shared {
+ public:
+  absl::StatusOr<std::shared_ptr<const Value>> Get(
+      absl::FunctionRef<absl::StatusOr<Value>()> compute) const {
+    if (absl::MutexLock lock(mu_); auto held = value_.lock()) return held;
+    absl::StatusOr<Value> value = compute();
+    if (!value.ok()) return value.status();
+    auto made = std::make_shared<const Value>(*std::move(value));
+    absl::MutexLock lock(mu_);
+    value_ = made;
+    return made;
+  }
+
+ private:
+  mutable absl::Mutex mu_;
+  mutable std::weak_ptr<const Value> value_ ABSL_GUARDED_BY(mu_);
+};
+
 }  // namespace isotrope

@@ -58,6 +58,16 @@ absl::Status Task::ForEachSlice(size_t count, size_t slice,
   return loop->skipped ? absl::CancelledError("cancelled") : absl::OkStatus();
 }
 
+void Task::Keep(std::shared_ptr<const void> bytes) {
+  absl::MutexLock lock(kept_mu_);
+  kept_.push_back(std::move(bytes));
+}
+
+std::shared_ptr<const void> Task::Kept() const {
+  absl::MutexLock lock(kept_mu_);
+  return std::make_shared<decltype(kept_)>(kept_);
+}
+
 absl::Status Task::Check() const {
   return abandoned_ && abandoned_() ? absl::CancelledError("cancelled") : absl::OkStatus();
 }

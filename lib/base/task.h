@@ -4,10 +4,13 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
 #include "lib/base/pool.h"
 
 namespace isotrope {
@@ -20,7 +23,7 @@ class Task {
   Task() = default;
   // `abandoned` is polled between slices, from any thread.
   Task(Pool& pool, Priority priority, std::function<bool()> abandoned = nullptr)
-      : pool_(&pool), priority_(priority), abandoned_(std::move(abandoned)) {}
+      : Task(&pool, priority, std::move(abandoned)) {}
 
   // Calls body(begin, end) over [0, count) in slices of `slice`, in parallel, and returns when all
   // have ended. Searches get their turn between slices, so `body` must not block.
@@ -41,14 +44,29 @@ class Task {
   const char* stage() const { return stage_; }
   double progress() const { return progress_; }
 
+  // Owns what other nodes sent, so that views of it are valid for as long as the task lives.
+  void Keep(std::shared_ptr<const void> bytes);
+  // What it has kept so far, for views that must outlive it.
+  std::shared_ptr<const void> Kept() const;
+  // A task for one step of this one. What it keeps goes when it does.
+  Task Step() const { return {pool_, priority_, abandoned_}; }
+
+  // False on a thread of the pool, which other nodes' answers may be waiting for.
+  bool MayWait() const { return pool_ == nullptr || !pool_->OwnsThisThread(); }
+
  private:
   struct Loop;
+
+  Task(Pool* pool, Priority priority, std::function<bool()> abandoned)
+      : pool_(pool), priority_(priority), abandoned_(std::move(abandoned)) {}
 
   Pool* pool_ = nullptr;
   Priority priority_ = Priority::kForeground;
   std::function<bool()> abandoned_;
   std::atomic<const char*> stage_ = "";
   std::atomic<double> progress_ = 0;
+  mutable absl::Mutex kept_mu_;
+  std::vector<std::shared_ptr<const void>> kept_ ABSL_GUARDED_BY(kept_mu_);
 };
 
 // How many items make a slice of about a third of a millisecond, at `cost` multiply-adds each.

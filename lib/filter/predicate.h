@@ -26,6 +26,9 @@ struct Predicate {
 
   // InvalidArgument: says what is wrong with it. ResourceExhausted: it passes a limit above.
   static absl::StatusOr<Predicate> Of(const v1::Filter& filter);
+  static Predicate Has(std::string_view field) {
+    return {.kind = Kind::kTest, .field = std::string(field), .ranges = {KeyRange::Everything()}};
+  }
   // Matches at least the payloads whose `field` is as in this one.
   static Predicate SameAs(std::string_view payload, std::string_view field);
 

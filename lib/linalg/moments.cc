@@ -32,12 +32,13 @@ absl::StatusOr<Moments> Moments::Of(size_t count, size_t dimension, Scaling scal
   return std::move(idle.front());
 }
 
-Moments Moments::OfUnitRows(int64_t count, std::vector<double> sum, std::vector<double> gram) {
+Moments Moments::FromParts(int64_t count, std::vector<double> sum, std::vector<double> gram,
+                           std::optional<double> length_sum) {
   Moments moments(0);
   moments.count_ = count;
   moments.sum_ = std::move(sum);
   moments.gram_ = std::move(gram);
-  moments.length_sum_ = moments.Trace();
+  moments.length_sum_ = length_sum.value_or(moments.Trace());
   return moments;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,8 +28,9 @@ class Moments {
   static absl::StatusOr<Moments> Of(size_t count, size_t dimension, Scaling scaling,
                                     absl::FunctionRef<Matrix(size_t, size_t)> read, Task& task);
 
-  // From the parts of the moments of `count` unit rows.
-  static Moments OfUnitRows(int64_t count, std::vector<double> sum, std::vector<double> gram);
+  // From its parts. Without `length_sum`, the rows were of unit length or zero.
+  static Moments FromParts(int64_t count, std::vector<double> sum, std::vector<double> gram,
+                           std::optional<double> length_sum = std::nullopt);
 
   void Add(const Matrix& rows, Scaling scaling);
   Moments& operator+=(const Moments& other) { return AddScaled(other, 1); }

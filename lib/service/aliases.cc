@@ -17,15 +17,17 @@ constexpr int kAliasMovesKept = 100;
 }  // namespace
 
 absl::Status Aliases::Load() {
-  absl::MutexLock lock(mu_);
-  auto& aliases = aliases_;
+  decltype(aliases_) aliases;
   bool whole = true;
   ABSL_RETURN_IF_ERROR(store_.ReadNotes(kServerNotes, kAliasNotes, [&](std::string_view note) {
     v1::Alias alias;
     whole = alias.ParseFromString(note) && whole;
     aliases[alias.name()] = alias;
   }));
-  return whole ? absl::OkStatus() : absl::DataLossError("a stored alias is damaged");
+  if (!whole) return absl::DataLossError("a stored alias is damaged");
+  absl::MutexLock lock(mu_);
+  aliases_ = std::move(aliases);
+  return absl::OkStatus();
 }
 
 std::optional<std::string> Aliases::Resolve(std::string_view name) const {

@@ -14,7 +14,7 @@
 namespace isotrope {
 
 // Movable names for collections, kept as the server's notes. Thread-safe, but changes must be made
-// under Engine::HoldNames(), which keeps them and the collections' own names apart.
+// under Engine::ChangeNames(), which keeps them and the collections' own names apart.
 class Aliases {
  public:
   explicit Aliases(Store& store) : store_(store) {}

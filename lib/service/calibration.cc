@@ -13,7 +13,7 @@ namespace isotrope {
 absl::StatusOr<Calibrator> Calibrator::For(const Snapshot& snapshot, const Version& version,
                                            const v1::ThresholdGoal& goal, Task& task, size_t k) {
   ABSL_ASSIGN_OR_RETURN(const auto set, snapshot.catalogue->FindEvaluationSet(goal.set()));
-  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(snapshot, *set));
+  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(snapshot, *set, task));
   v1::Measure recall;
   recall.set_metric(v1::METRIC_RECALL);
   if (k > 0) recall.set_k(k);
@@ -51,7 +51,7 @@ absl::StatusOr<std::vector<eval::ThresholdCurve::Result>> Calibrator::ResultsUnd
     for (size_t q = 0; q < own.size(); ++q) measured[places[q]] = each[q];
     return absl::OkStatus();
   };
-  ABSL_RETURN_IF_ERROR(ForEachTenant(snapshot_, queries_, measure));
+  ABSL_RETURN_IF_ERROR(ForEachTenant(snapshot_, queries_, task, measure));
 
   std::vector<eval::ThresholdCurve::Result> results;
   for (size_t q = 0; q < queries_.size(); ++q) {

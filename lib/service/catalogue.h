@@ -18,13 +18,12 @@
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
 #include "lib/service/recall_monitor.h"
+#include "lib/service/stored_forms.h"
 #include "lib/service/tenant_baselines.h"
 #include "lib/shard/shard.h"
 #include "lib/store/store.h"
 
 namespace isotrope {
-
-namespace stored = store::v1;
 
 inline constexpr std::string_view kLiveLabel = "live";
 

@@ -32,16 +32,6 @@ std::string Key(std::string_view kind, const absl::AlphaNum& name) {
   return absl::StrCat(kind, "/", name);
 }
 
-void Write(const Matrix& matrix, stored::Matrix& out) {
-  out.set_columns(matrix.cols());
-  out.mutable_values()->Assign(matrix.values().begin(), matrix.values().end());
-}
-
-Matrix Read(const stored::Matrix& matrix) {
-  if (matrix.columns() == 0) return {};
-  return {{matrix.values().begin(), matrix.values().end()}, matrix.columns()};
-}
-
 template <typename Message>
 absl::StatusOr<Message> Parse(const std::string& value) {
   Message message;
@@ -57,15 +47,7 @@ absl::StatusOr<std::shared_ptr<const Message>> ParseShared(const std::string& va
 
 absl::StatusOr<std::shared_ptr<const Transform>> ReadTransform(const std::string& value) {
   ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::Transform>(value));
-  ABSL_ASSIGN_OR_RETURN(
-      Transform transform,
-      Transform::Create({.mean = {entry.mean().begin(), entry.mean().end()},
-                         .form = static_cast<Transform::Form>(entry.form()),
-                         .weights = Read(entry.weights()),
-                         .normalize = entry.normalize(),
-                         .fitted_lengths = {entry.shortest_length(), entry.longest_length()},
-                         .query_mean = {entry.query_mean().begin(), entry.query_mean().end()}}));
-  return std::make_shared<Transform>(std::move(transform));
+  return FromStored(entry);
 }
 
 absl::StatusOr<std::shared_ptr<const Version>> ReadVersion(const std::string& value,
@@ -73,15 +55,16 @@ absl::StatusOr<std::shared_ptr<const Version>> ReadVersion(const std::string& va
   ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::Version>(value));
   const auto transform = transforms.find(entry.about().number());
   if (transform == transforms.end()) return absl::DataLossError("its transform is missing");
-  Plan plan{entry.about().plan().method(), entry.plan().revision(), Read(entry.plan().centres()),
-            Effort{entry.plan().margin(), entry.plan().reach()}, entry.plan().rows()};
+  Plan plan{entry.about().plan().method(), entry.plan().revision(),
+            FromStored(entry.plan().centres()), Effort{entry.plan().margin(), entry.plan().reach()},
+            entry.plan().rows()};
   return std::make_shared<Version>(
       entry.about(), Recipe{transform->second, std::make_shared<Plan>(std::move(plan))});
 }
 
 absl::StatusOr<std::shared_ptr<const ReferenceSet>> ReadReferenceSet(const std::string& value) {
   ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::ReferenceSet>(value));
-  return std::make_shared<ReferenceSet>(Read(entry.vectors()));
+  return std::make_shared<ReferenceSet>(FromStored(entry.vectors()));
 }
 
 // Sets map[key] to what `read` makes of the value, or removes it if there is none.
@@ -174,16 +157,7 @@ void CatalogueWriter::PutCounters(const stored::Counters& counters) {
 }
 
 void CatalogueWriter::PutTransform(VersionNumber number, const Transform& transform) {
-  const Transform::Parameters& parameters = transform.parameters();
-  stored::Transform entry;
-  entry.mutable_mean()->Assign(parameters.mean.begin(), parameters.mean.end());
-  entry.mutable_query_mean()->Assign(parameters.query_mean.begin(), parameters.query_mean.end());
-  entry.set_form(static_cast<stored::Transform::Form>(parameters.form));
-  Write(parameters.weights, *entry.mutable_weights());
-  entry.set_normalize(parameters.normalize);
-  entry.set_shortest_length(parameters.fitted_lengths.shortest);
-  entry.set_longest_length(parameters.fitted_lengths.longest);
-  entries_.push_back({Key(kTransform, number), entry.SerializeAsString()});
+  entries_.push_back({Key(kTransform, number), ToStored(transform).SerializeAsString()});
 }
 
 void CatalogueWriter::PutVersion(const v1::Version& about, const Plan& plan) {
@@ -191,7 +165,7 @@ void CatalogueWriter::PutVersion(const v1::Version& about, const Plan& plan) {
   *entry.mutable_about() = about;
   entry.mutable_about()->mutable_plan()->set_method(plan.method);
   entry.mutable_plan()->set_revision(plan.revision);
-  Write(plan.centres, *entry.mutable_plan()->mutable_centres());
+  *entry.mutable_plan()->mutable_centres() = ToStored(plan.centres);
   entry.mutable_plan()->set_rows(plan.rows);
   entry.mutable_plan()->set_margin(plan.effort.margin);
   entry.mutable_plan()->set_reach(plan.effort.reach);
@@ -215,7 +189,7 @@ void CatalogueWriter::RemoveLabel(std::string_view name) {
 
 void CatalogueWriter::PutReferenceSet(std::string_view name, const Matrix& vectors) {
   stored::ReferenceSet entry;
-  Write(vectors, *entry.mutable_vectors());
+  *entry.mutable_vectors() = ToStored(vectors);
   entries_.push_back({Key(kReference, name), entry.SerializeAsString()});
 }
 

@@ -5,29 +5,38 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "lib/base/errors.h"
+#include "lib/base/hash.h"
 #include "lib/service/saved_indexes.h"
 
 namespace isotrope {
+namespace {
 
-Collection::Collection(Store& store, Pool& pool, Cache cache, CollectionInfo info,
-                       Listener on_change)
-    : store_(store),
-      pool_(pool),
+// Another node's index over fewer rows than this is built while the log waits.
+constexpr size_t kRowsIndexedAtOnce = 2048;
+
+// Leaves to BuildMissingIndexes() what would hold up the log. An earlier plan serves until then.
+Recipes ThoseAtHand(const Shard& shard, const Recipes& wanted) {
+  if (shard.count() < kRowsIndexedAtOnce) return wanted;
+  Recipes at_hand;
+  for (const auto& [number, recipe] : wanted) {
+    if (!shard.HasIndex(number)) continue;
+    at_hand[number] = shard.HasIndex(number, recipe) ? recipe : shard.index(number).recipe();
+  }
+  return at_hand;
+}
+
+}  // namespace
+
+Collection::Collection(Host host, Cache cache, CollectionInfo info)
+    : host_(std::move(host)),
       cache_(std::move(cache)),
-      info_(std::make_shared<CollectionInfo>(std::move(info))),
-      on_change_(std::move(on_change)) {}
+      info_(std::make_shared<CollectionInfo>(std::move(info))) {}
 
-absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Store& store, Pool& pool, Cache cache,
-                                                             CollectionInfo info, size_t shards,
-                                                             Listener on_change) {
+absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Host host, Cache cache,
+                                                             CollectionInfo info) {
   std::shared_ptr<Collection> collection(
-      new Collection(store, pool, std::move(cache), std::move(info), std::move(on_change)));
-  Snapshot empty{.catalogue = std::make_shared<Catalogue>()};
-  for (size_t i = 0; i < shards; ++i)
-    empty.shards.emplace_back(collection->info().dimension,
-                              !collection->info().tenant_field.empty());
-  ABSL_RETURN_IF_ERROR(
-      About(collection->Load(empty), "collection ", Quoted(collection->info().name)));
+      new Collection(std::move(host), std::move(cache), std::move(info)));
+  ABSL_RETURN_IF_ERROR(About(collection->Load(), "collection ", Quoted(collection->info().name)));
   return collection;
 }
 
@@ -37,24 +46,41 @@ SnapshotPtr Collection::Current() const {
 }
 
 absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedIndexes* staged) {
-  absl::MutexLock lock(write_mu_);
-  SnapshotPtr base = Current();
-  if (behind_) {
-    ABSL_ASSIGN_OR_RETURN(base, FollowAndPublish(*base, base->shards));
-  }
-  Batch batch;
-  ABSL_RETURN_IF_ERROR(decide(*base, batch));
-  const absl::Cleanup tell = [this] { on_change_(shared_from_this()); };
-  if (batch.empty()) return base;
-  ABSL_RETURN_IF_ERROR(CheckOpen());
+  return AsOnlyWriter([&](const SnapshotPtr& base) -> absl::StatusOr<SnapshotPtr> {
+    Batch batch;
+    ABSL_RETURN_IF_ERROR(decide(*base, batch));
+    const absl::Cleanup tell = [this] { host_.on_change(shared_from_this()); };
+    if (batch.empty()) return base;
+    ABSL_RETURN_IF_ERROR(CheckOpen());
+    return Commit(*base, batch, staged);
+  });
+}
 
+absl::StatusOr<SnapshotPtr> Collection::AsOnlyWriter(
+    absl::FunctionRef<absl::StatusOr<SnapshotPtr>(const SnapshotPtr&)> work) {
+  absl::MutexLock queue(turn_mu_);
+  ABSL_ASSIGN_OR_RETURN(const auto turn, TakeTurn(host_.store, absl::StrCat("write/", info_->id)));
+  absl::MutexLock lock(write_mu_);
+  if (host_.cluster != nullptr) {
+    ABSL_ASSIGN_OR_RETURN(const LogPosition head, ReadHead());
+    ABSL_RETURN_IF_ERROR(StepTo(head));
+  } else if (const SnapshotPtr base = Current(); behind_) {
+    ABSL_ASSIGN_OR_RETURN(Draft next, Follow(*base, base->shards, kNewest));
+    Publish(std::move(next));
+  }
+  return work(Current());
+}
+
+absl::StatusOr<SnapshotPtr> Collection::Commit(const Snapshot& base, const Batch& batch,
+                                               const StagedIndexes* staged) {
   behind_ = true;  // Even a commit that reports an error may have reached the disk.
-  ABSL_RETURN_IF_ERROR(store_.Commit(info_->id, base->revision, batch));
-  std::vector<Shard> shards = base->shards;
-  for (size_t i = 0; staged != nullptr && i < shards.size(); ++i) {
+  ABSL_RETURN_IF_ERROR(host_.store.Commit(info_->id, base.revision, batch));
+  std::vector<Shard> shards = base.shards;
+  for (size_t i = 0; staged != nullptr && staged->layout == base.layout && i < shards.size(); ++i) {
     shards[i] = shards[i].With(staged->version, staged->by_shard[i]);
   }
-  return FollowAndPublish(*base, std::move(shards));
+  ABSL_ASSIGN_OR_RETURN(Draft next, Follow(base, std::move(shards), base.revision + 1));
+  return Publish(std::move(next));
 }
 
 absl::Status Collection::Compact(Task& task) {
@@ -67,67 +93,96 @@ absl::Status Collection::Compact(Task& task) {
     shards.push_back(std::move(compacted));
   }
   // Most of what was written meanwhile is replayed before writers have to wait.
-  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr nearly, Follow(*base, std::move(shards)));
+  ABSL_ASSIGN_OR_RETURN(const Draft nearly, Follow(*base, std::move(shards), Current()->revision));
   absl::MutexLock lock(write_mu_);
-  ABSL_ASSIGN_OR_RETURN(const SnapshotPtr done, FollowAndPublish(*nearly, nearly->shards));
-  return store_.TrimLog(info_->id, done->revision);
+  if (Current()->layout != base->layout) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(Draft next, Follow(*nearly, nearly->shards, Current()->revision));
+  const SnapshotPtr done = Publish(std::move(next));
+  // A shared log is trimmed by age, since other nodes may be further behind.
+  return host_.cluster != nullptr ? absl::OkStatus()
+                                  : host_.store.TrimLog(info_->id, done->revision);
 }
 
-absl::StatusOr<SnapshotPtr> Collection::Follow(const Snapshot& base,
-                                               std::vector<Shard> shards) const {
+absl::StatusOr<Collection::Draft> Collection::Follow(const Snapshot& base,
+                                                     std::vector<Shard> shards,
+                                                     Revision through) const {
   std::vector<Shard::Follower> followers;
   followers.reserve(shards.size());
   for (Shard& shard : shards) followers.emplace_back(std::move(shard));
-  ABSL_ASSIGN_OR_RETURN(const LogEnd end, ReadLog(base, followers));
-  if (!end.left_out.empty()) return ToStatus(end.left_out.front());
+  ABSL_ASSIGN_OR_RETURN(const auto read, ReadLog(base.position(), through, followers));
+  if (!read.end.left_out.empty()) return ToStatus(read.end.left_out.front());
 
-  auto next = std::make_shared<Snapshot>(info_, end.revision, base.catalogue);
-  if (!end.entries.empty()) {
-    ABSL_ASSIGN_OR_RETURN(Catalogue catalogue, base.catalogue->After(end.entries));
+  Draft next = NewDraft({read.end.revision, read.stamp}, read.records);
+  next->catalogue = base.catalogue;
+  next->layout = base.layout;
+  if (!read.end.entries.empty()) {
+    ABSL_ASSIGN_OR_RETURN(Catalogue catalogue, base.catalogue->After(read.end.entries));
     next->catalogue = std::make_shared<Catalogue>(std::move(catalogue));
   }
   ABSL_RETURN_IF_ERROR(Index(std::move(followers), *next));
   return next;
 }
 
-absl::StatusOr<LogEnd> Collection::ReadLog(const Snapshot& base,
-                                           std::vector<Shard::Follower>& followers) const {
+absl::StatusOr<SharedStore::Stretch> Collection::ReadLog(
+    LogPosition after, Revision through, std::vector<Shard::Follower>& followers) const {
   bool fits = true;
   const auto apply = [&](const RecordView& record, Revision revision) {
     fits = record.vector.empty() || record.vector.size() == info_->dimension;
-    if (fits) followers[base.ShardOf(record.id)].Apply(record, revision);
+    const size_t shard = followers.size() == 1 ? 0 : BucketOf(record.id) % followers.size();
+    if (fits) followers[shard].Apply(record, revision);
     return fits;
   };
-  absl::StatusOr<LogEnd> end = store_.ReadLog(info_->id, base.revision, apply);
+  SharedStore::Stretch read;
+  if (const Cluster* cluster = host_.cluster) {
+    ABSL_ASSIGN_OR_RETURN(
+        read, cluster->store.ReadShare(info_->id, after, through, cluster->share, apply));
+  } else {
+    ABSL_ASSIGN_OR_RETURN(read.end, host_.store.ReadLog(info_->id, after.revision, apply));
+  }
   if (!fits) return absl::DataLossError("the stored dimension is not that of the records");
-  return end;
+  return read;
 }
 
 absl::Status Collection::Index(std::vector<Shard::Follower> followers, Snapshot& next) const {
-  const Recipes recipes = next.catalogue->LoadedRecipes();
-  Task task(pool_, Priority::kForeground);  // What is committed cannot be called off.
+  const Recipes loaded = next.catalogue->LoadedRecipes();
+  Task task(host_.pool, Priority::kForeground);  // What is committed cannot be called off.
   for (Shard::Follower& follower : followers) {
     const auto images = [&](VersionNumber number) {
-      return ReadIndexImage(cache_, *next.catalogue->versions.at(number), next.shards.size(),
-                            followers.size());
+      return ReadIndexImage(cache_, next, number, followers.size());
     };
+    const bool others_can_serve = host_.cluster != nullptr && !host_.cluster->peers.empty();
+    const Recipes recipes = others_can_serve ? ThoseAtHand(follower.base(), loaded) : loaded;
     ABSL_ASSIGN_OR_RETURN(Shard shard, std::move(follower).Finish(recipes, task, images));
     next.shards.push_back(std::move(shard));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<SnapshotPtr> Collection::FollowAndPublish(const Snapshot& base,
-                                                         std::vector<Shard> shards) {
-  ABSL_ASSIGN_OR_RETURN(SnapshotPtr next, Follow(base, std::move(shards)));
-  behind_ = false;
-  Publish(next);
-  return next;
+Collection::Draft Collection::NewDraft(LogPosition position, size_t total) const {
+  auto draft = std::make_shared<Snapshot>(info_, position.revision);
+  if (host_.cluster == nullptr) return draft;
+  draft->stamp = position.stamp;
+  RemoteShards& remote = draft->remote.emplace(
+      RemoteShards{.cluster = host_.cluster, .total = total, .ceiling = ceiling_});
+  remote.subject.set_shards(host_.cluster->share.of);
+  remote.subject.set_collection(info_->id);
+  remote.subject.set_revision(position.revision);
+  remote.subject.set_stamp(position.stamp);
+  return draft;
 }
 
-void Collection::Publish(SnapshotPtr next) {
+SnapshotPtr Collection::Publish(Draft next) {
+  behind_ = false;
+  if (next->remote) {
+    auto share = std::make_shared<Snapshot>(info_, next->revision, next->catalogue, next->shards,
+                                            std::nullopt, next->stamp);
+    next->remote->pin = history_.Add(std::move(share), next->remote->total).pin;
+    ceiling_->Lift();
+  }
+  const SnapshotPtr old = Current();  // It is freed after the unlock.
   absl::MutexLock lock(current_mu_);
-  current_.swap(next);  // The old one is freed after the unlock.
+  at_ceiling_.reset();
+  return current_ = std::move(next);
 }
 
 }  // namespace isotrope

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "lib/base/pool.h"
+#include "lib/service/history.h"
 #include "lib/service/snapshot.h"
 #include "lib/store/cache.h"
 #include "lib/store/store.h"
@@ -23,6 +25,7 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 struct StagedIndexes {
   VersionNumber version = 0;
   std::vector<VersionIndex> by_shard;
+  uint64_t layout = 0;  // That snapshot's.
 };
 
 // Keeps a collection's memory in step with its log. Thread-safe.
@@ -32,16 +35,26 @@ class Collection : public std::enable_shared_from_this<Collection> {
   // Looks at the newest snapshot, and either fills the batch or refuses.
   using Decision = absl::FunctionRef<absl::Status(const Snapshot&, Batch&)>;
 
+  // What the collections of one engine share.
+  struct Host {
+    Store& store;
+    Pool& pool;
+    size_t shards;     // In this process.
+    Cluster* cluster;  // Null in an embedded server.
+    // Called after each change, even an empty one, which is how the end of a job lets a skipped
+    // Compact() run. It must not block.
+    Listener on_change;
+  };
+
   // Reads the whole log. Damaged records are logged and left out. A damaged catalogue closes the
   // collection: it has no loaded version, and refuses every change but Repair().
-  // `on_change` is called after each Change(), even an empty one, which is how the end of a job
-  // lets a skipped Compact() run. It must not block.
-  static absl::StatusOr<std::shared_ptr<Collection>> Open(Store& store, Pool& pool, Cache cache,
-                                                          CollectionInfo info, size_t shards,
-                                                          Listener on_change);
+  static absl::StatusOr<std::shared_ptr<Collection>> Open(Host host, Cache cache,
+                                                          CollectionInfo info);
 
   // Never waits for a write. The result outlives later changes.
   SnapshotPtr Current() const;
+  // The same, but in a cluster that has lost its store, the newest that every shard has.
+  SnapshotPtr Readable() const;
 
   // Commits what `decide` puts in the batch, reads it back from the log, and returns the snapshot
   // that holds it. No other change comes between. `staged` spares the shards from building the
@@ -62,7 +75,22 @@ class Collection : public std::enable_shared_from_this<Collection> {
 
   // Writes these damaged records again where memory has them, and removes the others. Removes
   // damaged entries with what depends on them, and opens the collection if it was closed.
-  absl::Status Repair(std::span<const Damage> damage);
+  absl::Status Repair(std::span<const Damage> damage, Task& task);
+
+  // These four are for a cluster, where other nodes commit too.
+
+  // Follows the log up to `head`, or reads it all anew if it cannot be followed from here.
+  absl::Status CatchUp(LogPosition head);
+  // This node's shard alone at `position`, or at an earlier revision if the store is down.
+  // OutOfRange: it has passed that by.
+  absl::StatusOr<SnapshotPtr> ShareAt(LogPosition position);
+  // Builds the indexes that other nodes have planned, beside searches and writes.
+  absl::Status BuildMissingIndexes(Task& task);
+  History& history() { return history_; }
+
+  // Claims `work` on this collection for this node, and catches up with what others have done.
+  // Null if another node is at it.
+  absl::StatusOr<SharedStore::Lock> Claim(std::string_view work);
 
   const CollectionInfo& info() const { return *info_; }
   const Cache& cache() const { return cache_; }
@@ -70,33 +98,48 @@ class Collection : public std::enable_shared_from_this<Collection> {
   bool dropped() const { return dropped_; }
 
  private:
-  Collection(Store& store, Pool& pool, Cache cache, CollectionInfo info, Listener on_change);
+  using Draft = std::shared_ptr<Snapshot>;  // One that is not published yet.
+  static constexpr Revision kNewest = std::numeric_limits<int64_t>::max();
 
-  absl::Status Load(const Snapshot& empty);
-  absl::Status Close(const absl::Status& cause, Snapshot& snapshot);
-  void Publish(SnapshotPtr next);
+  Collection(Host host, Cache cache, CollectionInfo info);
+
+  // Holds every other writer off, on any node, and gives `work` the newest snapshot.
+  absl::StatusOr<SnapshotPtr> AsOnlyWriter(
+      absl::FunctionRef<absl::StatusOr<SnapshotPtr>(const SnapshotPtr&)> work);
+  absl::StatusOr<SnapshotPtr> Commit(const Snapshot& base, const Batch& batch,
+                                     const StagedIndexes* staged);
+  absl::Status StepTo(LogPosition head);
+  absl::StatusOr<LogPosition> ReadHead() const;
+
+  absl::Status Load();
+  SnapshotPtr Publish(Draft next);
+  Draft NewDraft(LogPosition position, size_t total) const;
 
   // The snapshot that `shards`, which stand at the revision of `base`, reach by the log.
-  absl::StatusOr<SnapshotPtr> Follow(const Snapshot& base, std::vector<Shard> shards) const;
-  absl::StatusOr<SnapshotPtr> FollowAndPublish(const Snapshot& base, std::vector<Shard> shards);
-  absl::StatusOr<LogEnd> ReadLog(const Snapshot& base,
-                                 std::vector<Shard::Follower>& followers) const;
+  // Only a shared log can stop at `through`.
+  absl::StatusOr<Draft> Follow(const Snapshot& base, std::vector<Shard> shards,
+                               Revision through) const;
+  absl::StatusOr<SharedStore::Stretch> ReadLog(LogPosition after, Revision through,
+                                               std::vector<Shard::Follower>& followers) const;
   absl::Status Index(std::vector<Shard::Follower> followers, Snapshot& next) const;
 
-  Store& store_;
-  Pool& pool_;
+  const Host host_;
   const Cache cache_;
   const std::shared_ptr<const CollectionInfo> info_;
-  const Listener on_change_;
   std::atomic<bool> dropped_ = false;
   std::atomic<size_t> left_out_ = 0;
 
   absl::Mutex layout_mu_;  // Taken before write_mu_.
+  absl::Mutex turn_mu_;    // Likewise. A writer waits for other nodes under this alone.
   absl::Mutex write_mu_;
   bool behind_ = false;  // The log may hold more than current_. Guarded by write_mu_.
   mutable absl::Mutex current_mu_;
   SnapshotPtr current_ ABSL_GUARDED_BY(current_mu_);
   absl::Status closed_ ABSL_GUARDED_BY(current_mu_);
+
+  History history_;
+  const std::shared_ptr<Ceiling> ceiling_ = std::make_shared<Ceiling>();
+  mutable SnapshotPtr at_ceiling_ ABSL_GUARDED_BY(current_mu_);
 };
 
 }  // namespace isotrope

@@ -138,22 +138,31 @@ absl::StatusOr<v1::Drift> CompareSides(const Snapshot& snapshot, const Version& 
 
 // The last revision before the writes that hold the latest quarter of the records, or before as
 // many of those writes as leave an earlier side.
-Revision BeforeLatestQuarter(const Snapshot& snapshot) {
+absl::StatusOr<Revision> BeforeLatestQuarter(const Snapshot& snapshot, Task& task) {
+  absl::Status status;
+  const auto written_after = [&](Revision revision) {
+    const absl::StatusOr<Census> census = snapshot.TakeCensus(revision, task);
+    status.Update(census.status());
+    return census.ok() ? census->written_after : 0;
+  };
   const size_t count = snapshot.count();
   const Revision within = *std::ranges::partition_point(
       std::views::iota(Revision{1}, snapshot.revision + 1),
-      [&](Revision revision) { return 4 * CountWrittenAfter(snapshot, revision) > count; });
-  const bool short_of_it = 4 * CountWrittenAfter(snapshot, within) < count;
-  const bool leaves_enough = CountWrittenAfter(snapshot, within - 1) + kFewestRowsForDrift <= count;
+      [&](Revision revision) { return 4 * written_after(revision) > count; });
+  const bool short_of_it = 4 * written_after(within) < count;
+  const bool leaves_enough = written_after(within - 1) + kFewestRowsForDrift <= count;
+  ABSL_RETURN_IF_ERROR(status);
   return short_of_it && leaves_enough ? within - 1 : within;
 }
 
 absl::StatusOr<v1::Drift> DriftOfLatest(const Snapshot& snapshot, const Version& version,
                                         const DriftOptions& options, Task& task) {
-  const RecordsByAge records(snapshot, BeforeLatestQuarter(snapshot));
+  ABSL_ASSIGN_OR_RETURN(const Revision split, BeforeLatestQuarter(snapshot, task));
+  ABSL_ASSIGN_OR_RETURN(const auto later, snapshot.WrittenBetween(split, snapshot.revision, task));
+  ABSL_ASSIGN_OR_RETURN(const auto earlier, snapshot.WrittenBetween(0, split, task));
   const std::string& field = options.test.group_field();
-  absl::StatusOr<v1::Drift> drift = CompareSides(snapshot, version, SideOf(records.through, field),
-                                                 SideOf(records.after, field), options, task);
+  absl::StatusOr<v1::Drift> drift =
+      CompareSides(snapshot, version, SideOf(earlier, field), SideOf(later, field), options, task);
   ABSL_RETURN_IF_ERROR(About(drift.status(), "with no fit, later writes are set against earlier"));
   drift->set_comparison(v1::DRIFT_COMPARISON_LATEST_RECORDS);
   return drift;
@@ -190,9 +199,10 @@ absl::StatusOr<v1::Drift> DriftBetween(const Snapshot& snapshot, const Version& 
                                        const Snapshot& other, const DriftOptions& options,
                                        Task& task) {
   const std::string& field = options.test.group_field();
-  ABSL_ASSIGN_OR_RETURN(v1::Drift drift,
-                        CompareSides(snapshot, version, SideOf(snapshot.AllRecords(), field),
-                                     SideOf(other.AllRecords(), field), options, task));
+  ABSL_ASSIGN_OR_RETURN(const auto ours, snapshot.AllRecords(task));
+  ABSL_ASSIGN_OR_RETURN(const auto theirs, other.AllRecords(task));
+  ABSL_ASSIGN_OR_RETURN(v1::Drift drift, CompareSides(snapshot, version, SideOf(ours, field),
+                                                      SideOf(theirs, field), options, task));
   drift.set_comparison(v1::DRIFT_COMPARISON_OTHER_COLLECTION);
   return drift;
 }

@@ -76,13 +76,15 @@ void DriftWatch::Refresh(const Snapshot& snapshot, const Watched& watched, Task&
   const stored::Origin* origin = catalogue.OriginFor(catalogue.live().number()).second;
   const absl::Time started = absl::Now();
   if (origin == nullptr || started < watched.due) return;
-  if (last.question == QuestionOf(catalogue) && last.count == snapshot.count() &&
-      CountWrittenAfter(snapshot, last.revision) == 0) {
-    return;
-  }
+  const bool same = last.question == QuestionOf(catalogue) && last.count == snapshot.count();
+  if (same && last.revision == snapshot.revision) return;
+  const absl::StatusOr<Census> census = snapshot.TakeCensus(origin->revision(), task);
+  if (!census.ok()) return;
+  if (same && census->last_write <= last.revision) return Keep(snapshot, last.drift, watched.due);
   std::optional<v1::Drift> latest;
-  if (CountWrittenAfter(snapshot, origin->revision()) >= kFewestRowsForDrift) {
-    const auto drift = DriftSinceFit(snapshot, catalogue.live(), {WithDefaults(catalogue)}, task);
+  if (census->written_after >= kFewestRowsForDrift) {
+    Task step = task.Step();
+    const auto drift = DriftSinceFit(snapshot, catalogue.live(), {WithDefaults(catalogue)}, step);
     LOG_IF(WARNING, absl::IsInvalidArgument(drift.status()))
         << "drift of " << snapshot.info->name << ": " << drift.status();
     if (drift.ok()) latest = *drift;
@@ -111,7 +113,7 @@ void DriftWatch::LookEverySecond() {
       });
       Refresh(*snapshot, watched, task);
       if (!snapshot->catalogue->policy) continue;
-      const std::string reason = ReasonToRefit(*snapshot, Latest(*snapshot));
+      const std::string reason = ReasonToRefit(*snapshot, Latest(*snapshot), task);
       if (reason.empty()) continue;
       const absl::Status status = RefitByPolicy(*collection, *snapshot, reason, task);
       LOG_IF(WARNING, !status.ok() && task.Check().ok())

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -32,7 +33,7 @@ class ClosestPairs {
   void Offer(std::string_view id, std::span<const ScoredRecord> neighbours) {
     for (const auto& [other, cosine] : neighbours) {
       if (!Wants(cosine)) return;
-      const Ids ids = std::minmax(id, other.id);
+      const Ids ids(std::min(id, other.id), std::max(id, other.id));
       if (!ids_.insert(ids).second) continue;
       kept_.emplace(-cosine, ids);
       if (kept_.size() > options_.limit + 1)
@@ -54,7 +55,7 @@ class ClosestPairs {
   }
 
  private:
-  using Ids = std::pair<std::string_view, std::string_view>;
+  using Ids = std::pair<std::string, std::string>;
 
   const DuplicateOptions& options_;
   std::set<std::pair<float, Ids>> kept_;  // By negated cosine.
@@ -66,7 +67,7 @@ class ClosestPairs {
 absl::StatusOr<v1::Duplicates> FindClosePairs(const Snapshot& records, const Version& version,
                                               const DuplicateOptions& options, Task& task) {
   const Transform& transform = version.transform();
-  const std::vector<RecordView> all = records.Sample(records.count(), /*seed=*/0);
+  ABSL_ASSIGN_OR_RETURN(const auto all, records.Sample(records.count(), /*seed=*/0, task));
   ClosestPairs pairs(options);
   task.Begin("searching");
   for (size_t first = 0; first < all.size(); first += kRecordsPerBatch) {
@@ -85,8 +86,9 @@ absl::StatusOr<v1::Duplicates> FindClosePairs(const Snapshot& records, const Ver
     ABSL_ASSIGN_OR_RETURN(
         const MappedQueries queries,
         transform.MapQueries(vectors, task, std::vector(ids.size(), Side::kRecord)));
+    Task step = task.Step();
     ABSL_ASSIGN_OR_RETURN(auto found, records.Search(version.number(), queries, ids,
-                                                     {kFirstNeighbours, options.exact}, task));
+                                                     {kFirstNeighbours, options.exact}, step));
 
     for (size_t q = 0; q < ids.size(); ++q) {
       pairs.Offer(ids[q], found[q]);
@@ -94,7 +96,7 @@ absl::StatusOr<v1::Duplicates> FindClosePairs(const Snapshot& records, const Ver
            found[q].size() == k && pairs.Wants(found[q].back().cosine);) {
         k *= 8;
         ABSL_ASSIGN_OR_RETURN(auto more, records.Search(version.number(), queries.Only(q),
-                                                        {&ids[q], 1}, {k, options.exact}, task));
+                                                        {&ids[q], 1}, {k, options.exact}, step));
         found[q] = std::move(more.front());
         pairs.Offer(ids[q], found[q]);
       }

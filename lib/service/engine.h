@@ -16,6 +16,7 @@
 #include "lib/service/jobs.h"
 #include "lib/service/ledger.h"
 #include "lib/service/memory_budget.h"
+#include "lib/service/node.h"
 #include "lib/service/upkeep.h"
 #include "lib/store/store.h"
 
@@ -30,6 +31,12 @@ struct EngineOptions {
   Cache cache;
   // The limit of the MemoryBudget, in bytes.
   size_t memory = 0;
+
+  // These make it a node of a cluster, which needs a SharedStore.
+  std::shared_ptr<Peers> peers;
+  Share share;
+  std::string node;  // Unique to this process.
+  absl::Duration log_age = absl::Minutes(10);
 };
 
 // The collections of one store, and the threads that work on them. lib/api has what can be asked of
@@ -46,6 +53,8 @@ class Engine {
   absl::Status Drop(std::string_view name);
   // By its own name or an alias.
   absl::StatusOr<std::shared_ptr<Collection>> Find(std::string_view name) const;
+  // Null if there is none.
+  std::shared_ptr<Collection> FindById(CollectionId id) const;
   // In order of name.
   std::vector<std::shared_ptr<Collection>> List() const;
 
@@ -54,9 +63,18 @@ class Engine {
 
   // A place for one shadow search, held while the result lives. Null if too many are under way.
   std::shared_ptr<void> ReserveShadow();
+  // Runs such a search at background priority, on a thread that may wait for other nodes.
+  void PostShadow(absl::AnyInvocable<void() &&> search);
 
-  // Keeps collections from being created or dropped, and aliases from moving.
-  [[nodiscard]] absl::MutexLock HoldNames() { return absl::MutexLock(naming_mu_); }
+  // Runs `change` while nothing else, on any node, creates or drops a collection or moves an alias.
+  absl::Status ChangeNames(absl::FunctionRef<absl::Status()> change);
+  // Takes up the collections and aliases as the store has them.
+  absl::Status ReadNames();
+  // Whether that was last done at this SharedStore::Heads::names.
+  bool HasNames(int64_t names) const { return names_ == names; }
+
+  // Null in an embedded server.
+  Node* node() { return node_.get(); }
 
   Aliases& aliases() { return aliases_; }
   Ledger& ledger() { return ledger_; }
@@ -69,23 +87,30 @@ class Engine {
  private:
   Engine(std::unique_ptr<Store> store, const EngineOptions& options);
 
+  absl::Status ReadNamesLocked();
   absl::StatusOr<std::shared_ptr<Collection>> Adopt(CollectionInfo info);
-
+  void Forget(Collection& collection);
   void RemoveStaleCaches() const;
 
   const size_t shards_;
   const Cache cache_;
   const std::unique_ptr<Store> store_;
+  const std::shared_ptr<Peers> peers_;
+  MemoryBudget memory_;
+  const std::unique_ptr<Cluster> cluster_;
   Aliases aliases_{*store_};
   Ledger ledger_{*store_};
   std::atomic<size_t> shadows_ = 0;
-  MemoryBudget memory_;
   Pool pool_;
-  absl::Mutex naming_mu_;  // Held through a whole Create() or Drop().
+  absl::Mutex naming_mu_;  // Held through ChangeNames() and ReadNames().
+  std::atomic<int64_t> names_ = -1;
   mutable absl::Mutex mu_;
   std::map<std::string, std::shared_ptr<Collection>, std::less<>> collections_ ABSL_GUARDED_BY(mu_);
+  std::map<CollectionId, std::shared_ptr<Collection>> by_id_ ABSL_GUARDED_BY(mu_);
   Upkeep upkeep_{pool_, memory_};
-  Jobs jobs_{pool_, memory_};
+  Jobs jobs_;
+  std::unique_ptr<Pool> shadow_threads_;
+  std::unique_ptr<Node> node_;
 };
 
 }  // namespace isotrope

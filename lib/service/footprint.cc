@@ -29,7 +29,11 @@ size_t OfIndexedRow(const Snapshot& snapshot, const v1::IndexOptions& index) {
 size_t OfRecord(const Snapshot& snapshot) {
   size_t bytes = 0;
   for (const Shard& shard : snapshot.shards) bytes += shard.bytes() - shard.dead_bytes();
-  return bytes / std::max<size_t>(snapshot.count(), 1);
+  return bytes / std::max<size_t>(snapshot.count_here(), 1);
+}
+
+size_t OfGathered(const Snapshot& snapshot, size_t records) {
+  return records * (OfRecord(snapshot.whole()) + kRowOverhead);
 }
 
 size_t OfWrite(const Snapshot& snapshot, size_t records, size_t bytes) {
@@ -44,13 +48,13 @@ size_t OfWrite(const Snapshot& snapshot, size_t records, size_t bytes) {
 
 size_t OfSpectrum(const Snapshot& snapshot, size_t threads) {
   // Each thread sums into its own moments. Then come the covariance, the axes and LAPACK's space.
-  return std::max<size_t>(threads + 1, 6) * OfMoments(snapshot) + snapshot.count() * 80;
+  return std::max<size_t>(threads + 1, 6) * OfMoments(snapshot) + snapshot.count_here() * 80;
 }
 
 size_t OfIndex(const Snapshot& snapshot, const v1::IndexOptions& index, size_t threads) {
-  const size_t sample = std::min(snapshot.count(), kPlanningRows);
+  const size_t sample = std::min(snapshot.count_here(), kPlanningRows);
   // Codes are made first, and then copied into their partitions.
-  return snapshot.count() * 2 * OfIndexedRow(snapshot, index) +
+  return snapshot.count_here() * 2 * OfIndexedRow(snapshot, index) +
          sample * snapshot.info->dimension * sizeof(float) + (threads + 1) * OfMoments(snapshot);
 }
 

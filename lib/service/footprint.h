@@ -11,6 +11,9 @@ namespace isotrope::footprint {
 // A typical record, with its vector, text and payload.
 size_t OfRecord(const Snapshot& snapshot);
 
+// Holding copies of other nodes' records.
+size_t OfGathered(const Snapshot& snapshot, size_t records);
+
 // Writing `records` that take `bytes` in all, with what each loaded version adds to them.
 size_t OfWrite(const Snapshot& snapshot, size_t records, size_t bytes);
 

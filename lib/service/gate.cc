@@ -62,7 +62,7 @@ absl::Status WeighSet(const Snapshot& snapshot, const Version& live, const Versi
     return evidence;
   };
   v1::Evidence& first = add();
-  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(snapshot, set));
+  ABSL_ASSIGN_OR_RETURN(const MatchedSet matched, MatchedSet::Of(snapshot, set, task));
   ABSL_ASSIGN_OR_RETURN(v1::Measure measure, matched.Resolve());
   ABSL_RETURN_IF_ERROR(Weigh(snapshot, live, candidate, matched, measure, first, task));
   if (matched.testbed.queries.empty() || matched.testbed.pairs.empty()) return absl::OkStatus();

@@ -18,6 +18,7 @@ IndexGoal GoalOf(const v1::IndexOptions& options) {
 absl::Status BuildRemaining(const Snapshot& snapshot, const Recipe& recipe, StagedIndexes& staged,
                             Task& task) {
   task.Begin("indexing");
+  staged.layout = snapshot.layout;
   for (size_t i = staged.by_shard.size(); i < snapshot.shards.size(); ++i) {
     ABSL_ASSIGN_OR_RETURN(VersionIndex index, snapshot.shards[i].BuildIndex(recipe, task));
     staged.by_shard.push_back(std::move(index));
@@ -66,7 +67,7 @@ absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
   v1::SearchPlan& plan = *about.mutable_plan();
   plan.set_method(planned.index.recipe().plan->method);
   plan.set_measured_recall(planned.recall);
-  plan.set_rescored(planned.rescored * static_cast<double>(snapshot.shards.size()));
+  plan.set_rescored(planned.rescored * static_cast<double>(snapshot.shard_count()));
   plan.set_count(snapshot.count());
   return staged;
 }
@@ -78,17 +79,20 @@ bool NeedsNewPlan(const Snapshot& snapshot, const Version& version) {
   const size_t planned = version.about.plan().count();
   if (!version.about.loaded() || wanted == kExactMethod) return false;
   if (wanted == kAutoMethod && plan.method == kExactMethod) {
-    const size_t enough = kFewestRowsToScan * snapshot.shards.size();
+    const size_t enough = kFewestRowsToScan * snapshot.shard_count();
     if (count < enough || planned < enough) return count >= enough;
   }
+  const size_t here = snapshot.count_here();  // In a cluster, they stand for all.
   size_t newer = 0;
   for (const Shard& shard : snapshot.shards) newer += shard.CountWrittenAfter(plan.revision);
   const bool follows_writes = plan.method == kScanMethod || plan.method == kExactMethod;
-  if (!follows_writes && newer > std::max(kMostUnindexedRows, count / 8)) return true;
-  return 2 * newer > count || 3 * count < 2 * planned;
+  if (!follows_writes && newer > std::max(kMostUnindexedRows, here / 8)) return true;
+  return 2 * newer > here || 3 * count < 2 * planned;
 }
 
 absl::Status Replan(Collection& collection, VersionNumber number, Task& task) {
+  ABSL_ASSIGN_OR_RETURN(const auto claim, collection.Claim("plan"));
+  if (claim == nullptr) return absl::OkStatus();
   const auto layout = collection.HoldLayout();
   const SnapshotPtr snapshot = collection.Current();
   const auto found = snapshot->catalogue->versions.find(number);
@@ -106,6 +110,15 @@ absl::Status Replan(Collection& collection, VersionNumber number, Task& task) {
   }
   ABSL_RETURN_IF_ERROR(staged.status());
   return Supersede(collection, old, about, *staged->by_shard[0].recipe().plan, *staged).status();
+}
+
+absl::Status AwaitIndexes(const Collection& collection, VersionNumber number, Task& task) {
+  while (true) {
+    const SnapshotPtr snapshot = collection.Current();
+    if (!snapshot->ResolveLoaded(absl::StrCat(number)).ok()) return absl::OkStatus();
+    absl::Status status = snapshot->AwaitIndexes(number, task);
+    if (!absl::IsOutOfRange(status) || collection.Current() == snapshot) return status;
+  }
 }
 
 absl::StatusOr<SnapshotPtr> LoadVersion(Collection& collection, VersionNumber number, Task& task) {

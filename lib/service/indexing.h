@@ -24,6 +24,9 @@ absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
 bool NeedsNewPlan(const Snapshot& snapshot, const Version& version);
 absl::Status Replan(Collection& collection, VersionNumber number, Task& task);
 
+// Returns once every shard can serve the version, or it is no longer loaded.
+absl::Status AwaitIndexes(const Collection& collection, VersionNumber number, Task& task);
+
 // Returns a snapshot in which the version is loaded. NotFound: there is no such version.
 absl::StatusOr<SnapshotPtr> LoadVersion(Collection& collection, VersionNumber number, Task& task);
 

@@ -4,6 +4,7 @@
 
 #include "absl/log/log.h"
 #include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
 #include "lib/base/errors.h"
 #include "lib/service/footprint.h"
 #include "lib/service/limits.h"
@@ -22,13 +23,29 @@ absl::Status Interrupted() {
   return absl::AbortedError("the server stopped before the job ended; start it again");
 }
 
+bool HasEnded(const Snapshot& snapshot, uint64_t id) {
+  const auto entry = snapshot.catalogue->jobs.find(id);
+  return entry == snapshot.catalogue->jobs.end() || !Unfinished(*entry);
+}
+
 }  // namespace
 
 struct Jobs::Active {
   Active(v1::Job accepted, const Collection& collection, Jobs& jobs)
       : job(std::move(accepted)), task(jobs.pool_, Priority::kBackground, [&, this] {
-          return cancelled || jobs.stopping_ || collection.dropped();
+          return cancelled || jobs.stopping_ || collection.dropped() ||
+                 HasEnded(*collection.Current(), job.id());
         }) {}
+
+  v1::Job Progress() const {
+    v1::Job progress;
+    progress.set_id(job.id());
+    progress.set_node(job.node());
+    progress.set_state(v1::JOB_STATE_RUNNING);
+    progress.set_stage(task.stage());
+    progress.set_progress(task.progress());
+    return progress;
+  }
 
   const v1::Job job;
   std::atomic<bool> claimed = false;  // By the job thread, or by a Cancel() that came first.
@@ -55,6 +72,7 @@ absl::StatusOr<v1::Job> Jobs::Start(const std::shared_ptr<Collection>& collectio
   v1::Job job;
   job.set_description(std::move(description));
   job.set_state(v1::JOB_STATE_QUEUED);
+  job.set_node(node_);
   *job.mutable_create_time() = ToTimestamp();
   const auto accept = [&](const Snapshot& snapshot, Batch& batch) {
     const auto& jobs = snapshot.catalogue->jobs;
@@ -92,23 +110,45 @@ absl::StatusOr<v1::Job> Jobs::Start(const std::shared_ptr<Collection>& collectio
 }
 
 v1::Job Jobs::Describe(const Collection& collection, v1::Job job) const {
+  if (job.has_end_time()) return job;
   const std::shared_ptr<Active> active = Find(collection, job.id());
-  if (active != nullptr && active->claimed && !job.has_end_time()) {
-    job.set_state(v1::JOB_STATE_RUNNING);
-    job.set_stage(active->task.stage());
-    job.set_progress(active->task.progress());
+  if (active != nullptr && active->claimed) job.MergeFrom(active->Progress());
+  absl::MutexLock lock(mu_);
+  if (const auto heard = elsewhere_.find(job.node()); heard != elsewhere_.end()) {
+    const auto& [about, progress] = heard->second;
+    if (about == collection.info().id && progress.id() == job.id()) job.MergeFrom(progress);
   }
   return job;
 }
 
+std::optional<v1::Job> Jobs::ProgressIn(const Collection& collection) const {
+  absl::MutexLock lock(mu_);
+  for (const auto& [key, active] : active_) {
+    if (key.first == collection.info().id && active->claimed) return active->Progress();
+  }
+  return std::nullopt;
+}
+
+void Jobs::HearOf(const Collection& collection, v1::Job progress) {
+  if (progress.node() == node_) return;
+  absl::MutexLock lock(mu_);
+  auto& latest = elsewhere_[progress.node()];
+  latest = {collection.info().id, std::move(progress)};
+}
+
 void Jobs::Await(const Collection& collection, uint64_t id, absl::Duration timeout) const {
+  const absl::Time deadline = absl::Now() + timeout;
   if (const auto active = Find(collection, id))
     active->ended.WaitForNotificationWithTimeout(timeout);
+  // The end of another node's job comes by the log.
+  while (!HasEnded(*collection.Current(), id) && absl::Now() < deadline) {
+    absl::SleepFor(absl::Milliseconds(5));
+  }
 }
 
 absl::Status Jobs::Cancel(Collection& collection, uint64_t id) {
   const std::shared_ptr<Active> active = Find(collection, id);
-  if (active == nullptr) return absl::OkStatus();
+  if (active == nullptr) return End(collection, id, absl::CancelledError("cancelled"));
   active->cancelled = true;
   if (active->claimed.exchange(true)) return absl::OkStatus();
   return Retire(collection, *active, active->task.Check());
@@ -143,15 +183,18 @@ std::shared_ptr<Jobs::Active> Jobs::Find(const Collection& collection, uint64_t 
   return found == active_.end() ? nullptr : found->second;
 }
 
-absl::Status Jobs::Retire(Collection& collection, Active& active, const absl::Status& outcome) {
+absl::Status Jobs::End(Collection& collection, uint64_t id, const absl::Status& outcome) {
   const auto record = [&](const Snapshot& snapshot, Batch& batch) {
-    const auto entry = snapshot.catalogue->jobs.find(active.job.id());
-    if (entry != snapshot.catalogue->jobs.end() && Unfinished(*entry)) {
-      CatalogueWriter(batch).PutJob(Ended(active.job, outcome));
+    if (!HasEnded(snapshot, id)) {
+      CatalogueWriter(batch).PutJob(Ended(snapshot.catalogue->jobs.at(id), outcome));
     }
     return absl::OkStatus();
   };
-  absl::Status recorded = collection.Change(record).status();
+  return collection.Change(record).status();
+}
+
+absl::Status Jobs::Retire(Collection& collection, Active& active, const absl::Status& outcome) {
+  absl::Status recorded = End(collection, active.job.id(), outcome);
   active.ended.Notify();
   absl::MutexLock lock(mu_);
   active_.erase({collection.info().id, active.job.id()});

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -27,7 +28,9 @@ class Jobs {
   // crash leaves both or neither. If it fails, that is recorded for it.
   using Body = absl::AnyInvocable<absl::Status(Collection&, const v1::Job&, Task&)>;
 
-  Jobs(Pool& pool, MemoryBudget& memory) : pool_(pool), memory_(memory) {}
+  // `node` is empty in an embedded server.
+  Jobs(Pool& pool, MemoryBudget& memory, std::string node)
+      : pool_(pool), memory_(memory), node_(std::move(node)) {}
 
   // A job reserves the memory to fit a version with this `index`, which is the most that any takes.
   // ResourceExhausted: that is not there, or too many of the collection's jobs are unfinished.
@@ -45,6 +48,17 @@ class Jobs {
   // Records as failed the jobs that a crash cut off.
   static absl::Status FailUnfinished(Collection& collection);
 
+  // Records how a job ended, unless it has. Whichever node runs it then stops.
+  static absl::Status End(Collection& collection, uint64_t id, const absl::Status& outcome);
+
+  // For a cluster: whether this node has the job, the stage and progress of the one that it is
+  // running, and those of another node's.
+  bool IsHere(const Collection& collection, uint64_t id) const {
+    return Find(collection, id) != nullptr;
+  }
+  std::optional<v1::Job> ProgressIn(const Collection& collection) const;
+  void HearOf(const Collection& collection, v1::Job progress);
+
   static v1::Job Ended(v1::Job job, const absl::Status& outcome);
 
  private:
@@ -55,9 +69,12 @@ class Jobs {
 
   Pool& pool_;
   MemoryBudget& memory_;
+  const std::string node_;
   std::atomic<bool> stopping_ = false;
   mutable absl::Mutex mu_;
   std::map<std::pair<CollectionId, uint64_t>, std::shared_ptr<Active>> active_ ABSL_GUARDED_BY(mu_);
+  // The latest news from each other node, and the collection that it is about.
+  std::map<std::string, std::pair<CollectionId, v1::Job>> elsewhere_ ABSL_GUARDED_BY(mu_);
   Pool thread_{1};  // Last, so that it is joined first.
 };
 

@@ -91,6 +91,7 @@ absl::Status Examine(Collection& collection, SnapshotPtr snapshot, const Destina
   if (!version.about.loaded()) {
     ABSL_ASSIGN_OR_RETURN(snapshot, LoadVersion(collection, move.version(), task));
   }
+  ABSL_RETURN_IF_ERROR(AwaitIndexes(collection, move.version(), task));
   if (snapshot->catalogue->threshold.has_goal()) {
     ABSL_RETURN_IF_ERROR(enforce(CarryThreshold(*snapshot, move, task)));
   }

@@ -161,7 +161,9 @@ absl::Status Ledger::Save(const Key& key, std::vector<EntryChange> notes) {
   Traffic fresh;
   if (absl::MutexLock lock(mu_); unsaved_.contains(key)) fresh = unsaved_.extract(key).mapped();
   const absl::Status status = [&]() -> absl::Status {
+    SharedStore::Lock turn;
     if (fresh.arms_size() > 0) {
+      ABSL_ASSIGN_OR_RETURN(turn, TakeTurn(store_, absl::StrCat("traffic/", key.first)));
       ABSL_ASSIGN_OR_RETURN(Traffic total, ReadTraffic(store_, key.first, key.second));
       AddTraffic(total, fresh);
       notes.push_back({NoteKey(key.second, "traffic"), total.SerializeAsString()});

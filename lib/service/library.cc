@@ -23,7 +23,7 @@ std::string PrefixOf(const CollectionInfo& info, const v1::Record& query) {
 }
 
 absl::Status ForEachTenant(
-    const Snapshot& snapshot, std::span<const eval::Query> queries,
+    const Snapshot& snapshot, std::span<const eval::Query> queries, Task& task,
     absl::FunctionRef<absl::Status(const Snapshot&, std::span<const eval::Query>,
                                    std::span<const size_t>)>
         visit) {
@@ -32,8 +32,10 @@ absl::Status ForEachTenant(
   for (const auto& [prefix, places] : by_prefix) {
     std::vector<eval::Query> own;
     for (const size_t q : places) own.push_back(queries[q]);
-    const auto view =
-        prefix.empty() ? nullptr : snapshot.OfTenant(prefix.substr(0, prefix.size() - 1));
+    Snapshot::View view;
+    if (!prefix.empty()) {
+      ABSL_ASSIGN_OR_RETURN(view, snapshot.OfTenant(prefix.substr(0, prefix.size() - 1), task));
+    }
     ABSL_RETURN_IF_ERROR(visit(view ? *view : snapshot, own, places));
   }
   return absl::OkStatus();
@@ -85,8 +87,9 @@ absl::StatusOr<eval::Rankings> RankAsServed(const Snapshot& snapshot, const Vers
     // One document's chunks can fill the hits, so ask for more until every query has k documents.
     const size_t most = std::min({records.count(), limits::kK, limits::kHits / own.size()});
     for (size_t hits = k;; hits *= 4) {
+      Task step = task.Step();
       ABSL_ASSIGN_OR_RETURN(const auto found,
-                            records.Search(version.number(), mapped, excluded, {.k = hits}, task));
+                            records.Search(version.number(), mapped, excluded, {.k = hits}, step));
       for (size_t q = 0; q < own.size(); ++q) {
         eval::Ranking& ranking = rankings[places[q]] = eval::Ranking(k);
         for (const auto& [record, cosine] : found[q]) {
@@ -98,7 +101,7 @@ absl::StatusOr<eval::Rankings> RankAsServed(const Snapshot& snapshot, const Vers
         return absl::OkStatus();
     }
   };
-  ABSL_RETURN_IF_ERROR(ForEachTenant(snapshot, queries, rank));
+  ABSL_RETURN_IF_ERROR(ForEachTenant(snapshot, queries, task, rank));
   return rankings;
 }
 

@@ -24,7 +24,7 @@ eval::Library LibraryOf(std::span<const RecordView> records, std::string_view id
 // Calls `visit` with each tenant's records, its queries and their places; once if there are no
 // tenants.
 absl::Status ForEachTenant(
-    const Snapshot& snapshot, std::span<const eval::Query> queries,
+    const Snapshot& snapshot, std::span<const eval::Query> queries, Task& task,
     absl::FunctionRef<absl::Status(const Snapshot&, std::span<const eval::Query>,
                                    std::span<const size_t>)>
         visit);

@@ -163,11 +163,11 @@ absl::Status MatchPairs(const v1::EvaluationSet& set, MatchedSet& matched) {
 }  // namespace
 
 absl::StatusOr<MatchedSet> MatchedSet::Of(const Snapshot& snapshot,
-                                          const stored::EvaluationSet& set) {
+                                          const stored::EvaluationSet& set, Task& task) {
   const v1::EvaluationSet& labels = set.labels();
   const CollectionInfo& info = *snapshot.info;
-  const std::vector<RecordView> records = snapshot.Sample(snapshot.count(), /*seed=*/0);
-  MatchedSet matched{.measure = labels.measure()};
+  ABSL_ASSIGN_OR_RETURN(const auto records, snapshot.Sample(snapshot.count(), /*seed=*/0, task));
+  MatchedSet matched{.measure = labels.measure(), .gathered = task.Kept()};
   eval::Testbed& testbed = matched.testbed;
   testbed.library = std::make_shared<eval::Library>(LibraryOf(records, labels.id_field(), info));
   ABSL_RETURN_IF_ERROR(labels.label_field().empty() ? MatchJudgements(info, labels, matched)

@@ -11,7 +11,8 @@ namespace isotrope {
 // An evaluation set matched with a snapshot's records. Both must outlive it.
 struct MatchedSet {
   // FailedPrecondition: nothing can be scored, or more than 5% of the ids are unknown.
-  static absl::StatusOr<MatchedSet> Of(const Snapshot& snapshot, const stored::EvaluationSet& set);
+  static absl::StatusOr<MatchedSet> Of(const Snapshot& snapshot, const stored::EvaluationSet& set,
+                                       Task& task);
 
   // The set's measure, overridden by what `asked` gives, with the defaults filled in.
   // FailedPrecondition: the set cannot give that metric.
@@ -23,7 +24,8 @@ struct MatchedSet {
 
   eval::Testbed testbed;
   v1::SetSummary summary;
-  v1::Measure measure;  // As stored.
+  v1::Measure measure;                   // As stored.
+  std::shared_ptr<const void> gathered;  // Other nodes' records.
 };
 
 // How many queries or pairs a metric is measured on.

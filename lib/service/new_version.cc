@@ -19,9 +19,11 @@ namespace isotrope {
 namespace {
 
 // A mean fitted on vectors of other lengths would not centre these at all.
-absl::Status CheckLengths(const Snapshot& snapshot, const Transform& transform) {
+absl::Status CheckLengths(const Snapshot& snapshot, const Transform& transform, Task& task) {
   if (transform.parameters().normalize || snapshot.count() == 0) return absl::OkStatus();
-  std::vector<VectorRef> vectors = snapshot.AllVectors();
+  constexpr size_t kRecordsForMedian = 1024;
+  ABSL_ASSIGN_OR_RETURN(const auto sample, snapshot.Sample(kRecordsForMedian, /*seed=*/0, task));
+  std::vector<VectorRef> vectors = VectorsOf(sample);
   const auto median = vectors.begin() + std::ssize(vectors) / 2;
   std::ranges::nth_element(vectors, median, {}, &VectorRef::inverse_length);
   return About(transform.CheckLength(*median), "a typical record of this collection");
@@ -36,6 +38,11 @@ SnapshotPtr Preview(const Snapshot& snapshot, const StagedIndexes& staged) {
   auto preview = std::make_shared<Snapshot>(snapshot.info, snapshot.revision, std::move(catalogue));
   for (size_t i = 0; i < snapshot.shards.size(); ++i) {
     preview->shards.push_back(snapshot.shards[i].With(staged.version, staged.by_shard[i]));
+  }
+  preview->remote = snapshot.remote;
+  if (preview->remote) {
+    preview->remote->staged =
+        std::make_shared<stored::Transform>(ToStored(*staged.by_shard.front().recipe().transform));
   }
   return preview;
 }
@@ -83,7 +90,7 @@ absl::Status Measure(const Snapshot& snapshot, const Snapshot& preview, VersionN
 absl::Status CompleteOrigin(const Snapshot& snapshot, Draft& draft, Task& task) {
   // Never another collection's rows, which must be gone when that is dropped.
   if (draft.origin.rows() == 0 || draft.about.report().source_collection() != snapshot.info->name) {
-    draft.origin = SampleOrigin(snapshot);
+    ABSL_ASSIGN_OR_RETURN(draft.origin, SampleOrigin(snapshot, /*seed=*/0, task));
     draft.origin.set_revision(snapshot.revision);
   }
   return AddFingerprints(snapshot, draft.origin.revision(), draft.origin, task);
@@ -96,9 +103,11 @@ absl::StatusOr<Fitter> FitterOn(const FitRows& rows, Scaling scaling, Task& task
   const Snapshot& source = rows.source;
   if (rows.sample == 0 || rows.sample >= source.count()) {
     ABSL_ASSIGN_OR_RETURN(auto moments, source.StoredMoments(scaling, task));
-    return Fitter(std::move(moments), LengthRange::Of(source.AllVectors()));
+    ABSL_ASSIGN_OR_RETURN(const LengthRange lengths, source.Lengths(task));
+    return Fitter(std::move(moments), lengths);
   }
-  const std::vector<VectorRef> vectors = VectorsOf(source.Sample(rows.sample, rows.seed));
+  ABSL_ASSIGN_OR_RETURN(const auto sample, source.Sample(rows.sample, rows.seed, task));
+  const std::vector<VectorRef> vectors = VectorsOf(sample);
   ABSL_ASSIGN_OR_RETURN(Moments moments, MomentsOf(vectors, source.info->dimension, scaling, task));
   return Fitter(std::make_shared<Moments>(std::move(moments)), LengthRange::Of(vectors));
 }
@@ -136,7 +145,7 @@ absl::StatusOr<Draft> FitDraft(const FitRows& rows, const Spec& spec, const eval
   report.set_shrinkage(fitted.spec.regularisation.shrinkage.value_or(0));
   report.set_condition_number(fitted.condition_number);
   report.set_rank(fitted.spectrum->rank);
-  draft.origin = SampleOrigin(rows.source.whole(), rows.seed);
+  ABSL_ASSIGN_OR_RETURN(draft.origin, SampleOrigin(rows.source.whole(), rows.seed, task));
   draft.origin.set_revision(rows.source.revision);
   return draft;
 }
@@ -146,7 +155,7 @@ absl::Status AddVersion(Collection& collection, Draft draft, const v1::Job& job,
   const auto layout = collection.HoldLayout();
   const SnapshotPtr snapshot = collection.Current();
   v1::Version& about = draft.about;
-  ABSL_RETURN_IF_ERROR(CheckLengths(*snapshot, *draft.transform));
+  ABSL_RETURN_IF_ERROR(CheckLengths(*snapshot, *draft.transform, task));
   ABSL_ASSIGN_OR_RETURN(StagedIndexes staged, PlanVersion(*snapshot, draft.transform, about, task));
   const SnapshotPtr preview = Preview(*snapshot, staged);
   ABSL_RETURN_IF_ERROR(Measure(*snapshot, *preview, staged.version, *about.mutable_report(), task));

@@ -5,7 +5,6 @@
 #include <span>
 #include <string_view>
 
-#include "absl/crc/crc32c.h"
 #include "absl/status/status_macros.h"
 #include "lib/filter/field_hashes.h"
 #include "lib/service/assignment.h"
@@ -21,26 +20,14 @@ std::string_view BytesOf(const auto& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])};
 }
 
-absl::StatusOr<std::vector<uint32_t>> FingerprintsOf(std::span<const RecordView> records,
-                                                     size_t dimension, Task& task) {
-  std::vector<uint32_t> prints(records.size());
-  const auto hash = [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      prints[i] = static_cast<uint32_t>(
-          absl::ExtendCrc32c(absl::ComputeCrc32c(records[i].id), BytesOf(records[i].vector)));
-    }
-  };
-  ABSL_RETURN_IF_ERROR(task.ForEachSlice(records.size(), SliceFor(32 * (dimension + 64)), hash));
-  return prints;
-}
-
 }  // namespace
 
-stored::Origin SampleOrigin(const Snapshot& fitted_on, uint64_t seed) {
+absl::StatusOr<stored::Origin> SampleOrigin(const Snapshot& fitted_on, uint64_t seed, Task& task) {
+  ABSL_ASSIGN_OR_RETURN(const auto sample, fitted_on.Sample(kOriginRows, seed, task));
   stored::Origin origin;
   origin.set_rows(fitted_on.count());
   std::vector<int16_t> direction(fitted_on.info->dimension);
-  for (const RecordView& record : fitted_on.Sample(kOriginRows, seed)) {
+  for (const RecordView& record : sample) {
     const float inverse_length = VectorRef::Of(record.vector).inverse_length;
     std::ranges::transform(record.vector, direction.begin(), [&](float value) {
       return static_cast<int16_t>(std::lrint(value * inverse_length * kInt16Scale));
@@ -55,9 +42,7 @@ stored::Origin SampleOrigin(const Snapshot& fitted_on, uint64_t seed) {
 
 absl::Status AddFingerprints(const Snapshot& snapshot, Revision through, stored::Origin& origin,
                              Task& task) {
-  ABSL_ASSIGN_OR_RETURN(
-      std::vector<uint32_t> prints,
-      FingerprintsOf(RecordsByAge(snapshot, through).through, snapshot.info->dimension, task));
+  ABSL_ASSIGN_OR_RETURN(std::vector<uint32_t> prints, snapshot.FingerprintsThrough(through, task));
   std::ranges::sort(prints);
   origin.mutable_fingerprints()->Assign(prints.begin(), prints.end());
   origin.set_revision(through);
@@ -66,7 +51,7 @@ absl::Status AddFingerprints(const Snapshot& snapshot, Revision through, stored:
 }
 
 absl::StatusOr<stored::Origin> OriginOf(const Snapshot& snapshot, Task& task) {
-  stored::Origin origin = SampleOrigin(snapshot);
+  ABSL_ASSIGN_OR_RETURN(stored::Origin origin, SampleOrigin(snapshot, /*seed=*/0, task));
   ABSL_RETURN_IF_ERROR(AddFingerprints(snapshot, snapshot.revision, origin, task));
   return origin;
 }
@@ -85,31 +70,15 @@ Matrix SampledVectors(const stored::Origin& origin, size_t dimension) {
 
 absl::StatusOr<std::vector<RecordView>> RecordsSince(const Snapshot& snapshot,
                                                      const stored::Origin& origin, Task& task) {
-  const std::vector<RecordView> written = RecordsByAge(snapshot, origin.revision()).after;
-  ABSL_ASSIGN_OR_RETURN(const std::vector<uint32_t> prints,
-                        FingerprintsOf(written, snapshot.info->dimension, task));
+  ABSL_ASSIGN_OR_RETURN(const auto written,
+                        snapshot.WrittenBetween(origin.revision(), snapshot.revision, task));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<uint32_t> prints, FingerprintsOf(written, task));
   const std::span<const uint32_t> known = origin.fingerprints();
   std::vector<RecordView> changed;
   for (size_t i = 0; i < written.size(); ++i) {
     if (!std::ranges::binary_search(known, prints[i])) changed.push_back(written[i]);
   }
   return changed;
-}
-
-size_t CountWrittenAfter(const Snapshot& snapshot, Revision revision) {
-  size_t count = 0;
-  for (const Shard& shard : snapshot.shards) count += shard.CountWrittenAfter(revision);
-  return count;
-}
-
-RecordsByAge::RecordsByAge(const Snapshot& snapshot, Revision revision) {
-  through.reserve(snapshot.count());
-  for (const Shard& shard : snapshot.shards) {
-    shard.AppendRecords(through);  // In the order written.
-    const auto later = through.end() - static_cast<ptrdiff_t>(shard.CountWrittenAfter(revision));
-    after.insert(after.end(), later, through.end());
-    through.erase(later, through.end());
-  }
 }
 
 }  // namespace isotrope

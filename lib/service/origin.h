@@ -14,7 +14,7 @@
 namespace isotrope {
 
 // Samples the records that a transform is fitted on. AddFingerprints() completes it.
-stored::Origin SampleOrigin(const Snapshot& fitted_on, uint64_t seed = 0);
+absl::StatusOr<stored::Origin> SampleOrigin(const Snapshot& fitted_on, uint64_t seed, Task& task);
 
 // Makes the records written up to `through` those that are not new.
 absl::Status AddFingerprints(const Snapshot& snapshot, Revision through, stored::Origin& origin,
@@ -29,15 +29,5 @@ Matrix SampledVectors(const stored::Origin& origin, size_t dimension);
 // The records that the origin did not have with the same id and vector.
 absl::StatusOr<std::vector<RecordView>> RecordsSince(const Snapshot& snapshot,
                                                      const stored::Origin& origin, Task& task);
-
-size_t CountWrittenAfter(const Snapshot& snapshot, Revision revision);
-
-struct RecordsByAge {
-  // Splits them at `revision`, by when each was last written.
-  RecordsByAge(const Snapshot& snapshot, Revision revision);
-
-  std::vector<RecordView> through;
-  std::vector<RecordView> after;
-};
 
 }  // namespace isotrope

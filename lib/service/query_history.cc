@@ -72,13 +72,14 @@ struct QuerySides {
 
 }  // namespace
 
-void AddToHistory(const Snapshot& snapshot, std::span<const v1::UnusualQuery> queries,
-                  stored::QueryHistory& history) {
+absl::Status AddToHistory(const Snapshot& snapshot, std::span<const v1::UnusualQuery> queries,
+                          stored::QueryHistory& history) {
   const size_t dimension = snapshot.info->dimension;
   if (!queries.empty()) {
     if (history.width() == 0) {
-      history.set_width(
-          kernel::MedianWidth(VectorsOf(snapshot.Sample(kRecordsForWidth, 0)), dimension));
+      Task task;
+      ABSL_ASSIGN_OR_RETURN(const auto sample, snapshot.Sample(kRecordsForWidth, /*seed=*/0, task));
+      history.set_width(kernel::MedianWidth(VectorsOf(sample), dimension));
     }
     const Matrix mapped = FeaturesOf(history, dimension).MapUnit(QueryVectors(queries));
     for (size_t q = 0; q < mapped.rows(); ++q) {
@@ -93,6 +94,7 @@ void AddToHistory(const Snapshot& snapshot, std::span<const v1::UnusualQuery> qu
   auto& kept = *history.mutable_kept();
   if (wanted > 0) kept.Add(queries.begin(), queries.end());
   kept.DeleteSubrange(0, std::max(kept.size() - wanted, 0));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::Drift> DriftOfQueries(const stored::QueryHistory& history, v1::DriftTest test) {

@@ -14,8 +14,8 @@
 namespace isotrope {
 
 // Adds the queries, and keeps as many whole as the collection's policy asks for.
-void AddToHistory(const Snapshot& snapshot, std::span<const v1::UnusualQuery> queries,
-                  stored::QueryHistory& history);
+absl::Status AddToHistory(const Snapshot& snapshot, std::span<const v1::UnusualQuery> queries,
+                          stored::QueryHistory& history);
 
 // The recent queries against the earlier. FailedPrecondition: there are too few.
 absl::StatusOr<v1::Drift> DriftOfQueries(const stored::QueryHistory& history, v1::DriftTest test);

@@ -52,6 +52,7 @@ absl::StatusOr<stored::QueryHistory> QueryLog::Save(const Collection& collection
     queries.swap(entries_[id].waiting);
     entries_[id].collection.reset();
   }
+  ABSL_ASSIGN_OR_RETURN(const auto turn, TakeTurn(store_, absl::StrCat("queries/", id)));
   stored::QueryHistory history;
   bool sound = true;
   ABSL_RETURN_IF_ERROR(store_.ReadNotes(
@@ -60,7 +61,7 @@ absl::StatusOr<stored::QueryHistory> QueryLog::Save(const Collection& collection
 
   const SnapshotPtr snapshot = collection.Current();
   const int kept = history.kept_size();
-  AddToHistory(*snapshot, queries, history);
+  ABSL_RETURN_IF_ERROR(AddToHistory(*snapshot, queries, history));
   if (!queries.empty() || history.kept_size() != kept) {
     const EntryChange note{std::string(kQueriesNote), history.SerializeAsString()};
     ABSL_RETURN_IF_ERROR(store_.WriteNotes(id, {&note, 1}));

@@ -23,15 +23,16 @@ constexpr int kRefitsKept = 100;
 constexpr int kRefittedVersionsKept = 3;
 
 // The same records would give the same version, and the same verdict.
-bool IsTooSoon(const Snapshot& snapshot) {
+bool IsTooSoon(const Snapshot& snapshot, Task& task) {
   const v1::DriftPolicy& policy = *snapshot.catalogue->policy;
   const auto& refits = snapshot.catalogue->refits->refits();
   if (refits.empty()) return false;
   const v1::Refit& last = *refits.rbegin();
   const uint32_t interval =
       policy.has_min_interval_seconds() ? policy.min_interval_seconds() : kUsualIntervalSeconds;
-  return ToTimestamp().seconds() < last.time().seconds() + interval ||
-         CountWrittenAfter(snapshot, last.revision()) < kFewestRowsForDrift;
+  if (ToTimestamp().seconds() < last.time().seconds() + interval) return true;
+  const absl::StatusOr<Census> census = snapshot.TakeCensus(last.revision(), task);
+  return !census.ok() || census->written_after < kFewestRowsForDrift;
 }
 
 // Somebody has undone what the policy did, so it waits for them to move `live` again.
@@ -53,8 +54,8 @@ absl::Status FitAndPromote(Collection& collection, const Snapshot& snapshot, v1:
   ABSL_RETURN_IF_ERROR(CheckRoomForVersion(snapshot));
   MatchedSet matched;
   if (spec.needs_labels()) {
-    ABSL_ASSIGN_OR_RETURN(matched,
-                          MatchedSet::Of(snapshot, *catalogue.evaluation_sets.begin()->second));
+    ABSL_ASSIGN_OR_RETURN(
+        matched, MatchedSet::Of(snapshot, *catalogue.evaluation_sets.begin()->second, task));
   }
   ABSL_ASSIGN_OR_RETURN(Draft draft, FitDraft({snapshot}, spec, matched.testbed, task));
   // A spec that was chosen on some labels has still seen them.
@@ -118,10 +119,11 @@ absl::StatusOr<Spec> SpecToRefit(const Snapshot& snapshot, const v1::DriftPolicy
   return spec;
 }
 
-std::string ReasonToRefit(const Snapshot& snapshot, const std::optional<v1::Drift>& drift) {
+std::string ReasonToRefit(const Snapshot& snapshot, const std::optional<v1::Drift>& drift,
+                          Task& task) {
   const Catalogue& catalogue = *snapshot.catalogue;
   // A promotion would end the experiment.
-  if (IsTooSoon(snapshot) || RunningExperiment(catalogue, kLiveLabel) != nullptr) return "";
+  if (IsTooSoon(snapshot, task) || RunningExperiment(catalogue, kLiveLabel) != nullptr) return "";
   if (WasOverruled(catalogue)) return "";
   if (catalogue.policy->refit_on_drift() && drift && drift->drifted()) {
     return absl::StrFormat("%d new records have drifted: effect %.3f, p = %.3f.",
@@ -137,6 +139,11 @@ std::string ReasonToRefit(const Snapshot& snapshot, const std::optional<v1::Drif
 
 absl::Status RefitByPolicy(Collection& collection, const Snapshot& snapshot, std::string reason,
                            Task& task) {
+  ABSL_ASSIGN_OR_RETURN(const auto claim, collection.Claim("refit"));
+  // Another node is at it, or has just been.
+  if (claim == nullptr || collection.Current()->catalogue->refits != snapshot.catalogue->refits) {
+    return absl::OkStatus();
+  }
   v1::Refit refit;
   refit.set_reason(std::move(reason));
   refit.set_revision(snapshot.revision);

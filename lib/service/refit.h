@@ -15,7 +15,8 @@ namespace isotrope {
 absl::StatusOr<Spec> SpecToRefit(const Snapshot& snapshot, const v1::DriftPolicy& policy);
 
 // Why the snapshot's policy wants a refit now, as a sentence. Empty if it does not.
-std::string ReasonToRefit(const Snapshot& snapshot, const std::optional<v1::Drift>& drift);
+std::string ReasonToRefit(const Snapshot& snapshot, const std::optional<v1::Drift>& drift,
+                          Task& task);
 
 // Fits on the snapshot, promotes on a pass, and records how that went. It fails only if the record
 // cannot be made.

@@ -19,19 +19,26 @@ namespace {
 constexpr size_t kMostRelevantPairs = 4096;
 
 // Records that may be right answers. Those that share a label count as one document.
-eval::Library CandidateAnswers(const Snapshot& snapshot, const v1::EvaluationSet& set) {
+absl::StatusOr<eval::Library> CandidateAnswers(const Snapshot& snapshot,
+                                               const v1::EvaluationSet& set, Task& task) {
   const std::string& field = set.label_field().empty() ? set.id_field() : set.label_field();
   std::vector<RecordView> records;
   if (field.empty()) {
     absl::flat_hash_map<std::string_view, std::string> prefixes;
     for (const v1::Record& query : set.queries())
       prefixes[query.id()] = PrefixOf(*snapshot.info, query);
+    std::vector<std::string> ids;
     for (const v1::Judgement& judgement : set.judgements()) {
-      if (const auto record = snapshot.Find(prefixes[judgement.query()] + judgement.document()))
-        records.push_back(*record);
+      ids.push_back(prefixes[judgement.query()] + judgement.document());
+    }
+    ABSL_ASSIGN_OR_RETURN(
+        const auto found,
+        snapshot.Find(std::vector<std::string_view>(ids.begin(), ids.end()), task));
+    for (const auto& record : found) {
+      if (record) records.push_back(*record);
     }
   } else {
-    records = snapshot.Sample(limits::kSampledRecords, /*seed=*/0);
+    ABSL_ASSIGN_OR_RETURN(records, snapshot.Sample(limits::kSampledRecords, /*seed=*/0, task));
   }
   return LibraryOf(records, field, *snapshot.info);
 }
@@ -76,7 +83,8 @@ std::vector<eval::Query> WithOneAnswerEach(const CollectionInfo& info, const v1:
 
 absl::StatusOr<std::vector<float>> RelevantCosines(const Snapshot& snapshot, const Version& version,
                                                    const v1::EvaluationSet& set, Task& task) {
-  const auto library = std::make_shared<eval::Library>(CandidateAnswers(snapshot, set));
+  ABSL_ASSIGN_OR_RETURN(eval::Library candidates, CandidateAnswers(snapshot, set, task));
+  const auto library = std::make_shared<eval::Library>(std::move(candidates));
   eval::Testbed testbed{.library = library,
                         .queries = WithOneAnswerEach(*snapshot.info, set, *library)};
   if (version.about.report().saw_labels()) testbed = testbed.Only(eval::Part::kHeldOut);

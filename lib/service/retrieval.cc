@@ -60,7 +60,7 @@ class Retriever {
       return Exhausted("a query's distinct words", kMostQueryWords);
     words_.assign(distinct.begin(), distinct.end());
     if (words_.empty()) return absl::OkStatus();
-    ABSL_ASSIGN_OR_RETURN(bm25_, scope_.owned().Bm25For(words_, task_));
+    ABSL_ASSIGN_OR_RETURN(counts_, scope_.owned().CountWords(words_, task_));
     return absl::OkStatus();
   }
 
@@ -99,14 +99,12 @@ class Retriever {
 
   absl::StatusOr<Ranking> ByText(size_t depth) const {
     Ranking ranking;
-    if (!bm25_) return ranking;
     const Snapshot& records = scope_.matching();
-    ABSL_ASSIGN_OR_RETURN(const auto found, records.RankTexts(words_, *bm25_, depth + 1, task_));
+    ABSL_ASSIGN_OR_RETURN(const auto found, records.RankTexts(words_, counts_, depth + 1, task_));
     for (const auto& [record, score] : found) {
       if (record.id == inquiry_.excluded_id || ranking.size() == depth) continue;
       ranking.push_back(
-          {record,
-           has_vector() ? records.CosineOf(version_.number(), inquiry_.vector, record.id) : 0,
+          {record, has_vector() ? records.CosineOf(version_.number(), inquiry_.vector, record) : 0,
            score});
     }
     return ranking;
@@ -150,7 +148,7 @@ class Retriever {
   Inquiry inquiry_;
   Task& task_;
   std::vector<std::string> words_;
-  std::optional<Bm25> bm25_;
+  WordCounts counts_;
   bool exhausted_ = false;  // No deeper ranking would add a hit.
 };
 

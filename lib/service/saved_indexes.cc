@@ -17,7 +17,12 @@ constexpr int kImageFormat = 1;
 constexpr size_t kMostUnsavedRows = 1 << 14;
 
 // The time tells apart versions of the same number in a directory restored from a copy.
-std::string ImageName(const Version& version, size_t shard, size_t shards) {
+std::string ImageName(const Snapshot& snapshot, const Version& version, size_t shard,
+                      size_t shards) {
+  if (snapshot.remote) {
+    shard = snapshot.remote->cluster->share.index;
+    shards = snapshot.remote->cluster->share.of;
+  }
   const auto& made = version.about.create_time();
   return absl::StrFormat("version%d-made%d.%09d-plan%d-shard%dof%d.image%d", version.number(),
                          made.seconds(), made.nanos(), version.recipe.plan->revision, shard, shards,
@@ -30,9 +35,11 @@ bool IsWorthSaving(const Shard& shard, VersionNumber version) {
 
 }  // namespace
 
-std::optional<IndexImage> ReadIndexImage(const Cache& cache, const Version& version, size_t shard,
-                                         size_t shards) {
-  const std::optional<std::string> bytes = cache.Read(ImageName(version, shard, shards));
+std::optional<IndexImage> ReadIndexImage(const Cache& cache, const Snapshot& next,
+                                         VersionNumber number, size_t shards) {
+  const Version& version = *next.catalogue->versions.at(number);
+  const std::optional<std::string> bytes =
+      cache.Read(ImageName(next, version, next.shards.size(), shards));
   return bytes ? IndexImage::Parse(*bytes) : std::nullopt;
 }
 
@@ -52,7 +59,7 @@ absl::Status SaveIndexImages(const Cache& cache, const Snapshot& snapshot, Task&
     for (size_t i = 0; const Shard& shard : snapshot.shards) {
       const Version& version = *snapshot.catalogue->versions.at(number);
       const std::string& name =
-          *names.insert(ImageName(version, i++, snapshot.shards.size())).first;
+          *names.insert(ImageName(snapshot, version, i++, snapshot.shards.size())).first;
       if (!IsWorthSaving(shard, number)) continue;
       ABSL_ASSIGN_OR_RETURN(const IndexImage image, shard.TakeImage(number, task));
       ABSL_RETURN_IF_ERROR(cache.Write(name, image.Serialize()));

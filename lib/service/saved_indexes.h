@@ -12,9 +12,10 @@
 
 namespace isotrope {
 
-// Absent unless one was saved for this very plan, and for this shard of as many.
-std::optional<IndexImage> ReadIndexImage(const Cache& cache, const Version& version, size_t shard,
-                                         size_t shards);
+// For the shard that `next` is about to get. Absent unless one was saved for this very plan, and
+// for this shard of as many.
+std::optional<IndexImage> ReadIndexImage(const Cache& cache, const Snapshot& next,
+                                         VersionNumber number, size_t shards);
 
 bool HasUnsavedIndexes(const Snapshot& snapshot);
 

@@ -18,8 +18,9 @@ absl::StatusOr<Scope> Scope::Of(const Snapshot& whole, std::string_view tenant,
   Scope scope(whole);
   if (!tenant.empty()) {
     ABSL_RETURN_IF_ERROR(CheckTenant(*whole.info, tenant));
-    ABSL_ASSIGN_OR_RETURN(const auto view, whole.views.Get(std::string(tenant),
-                                                           [&] { return whole.OfTenant(tenant); }));
+    ABSL_ASSIGN_OR_RETURN(const auto view, whole.views.Get(std::string(tenant), [&] {
+      return whole.OfTenant(tenant, task);
+    }));
     scope.owned_ = *view;
   }
   if (filter.kind_case() == v1::Filter::KIND_NOT_SET) return scope;

@@ -1,6 +1,5 @@
 #include "lib/service/tenant_baselines.h"
 
-#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -13,15 +12,13 @@ namespace isotrope {
 
 absl::StatusOr<Baseline> TenantBaselines::Of(const Snapshot& tenant, const Transform& transform,
                                              Task& task) {
-  Entry now{.count = tenant.count()};
-  for (const Shard& shard : tenant.shards)
-    now.last_write = std::max(now.last_write, shard.LastWrite());
+  Entry now{.count = tenant.count(), .last_write = tenant.last_write};
   Entry known;
   if (absl::ReaderMutexLock lock(mu_); entries_.contains(tenant.tenant))
     known = entries_.at(tenant.tenant);
   if (known.count == now.count && known.last_write == now.last_write) return known.baseline;
 
-  const std::vector<RecordView> sample = tenant.Sample(kMostRecords, /*seed=*/0);
+  ABSL_ASSIGN_OR_RETURN(const auto sample, tenant.Sample(kMostRecords, /*seed=*/0, task));
   for (const RecordView& record : sample) {
     const std::string_view bytes(reinterpret_cast<const char*>(record.vector.data()),
                                  record.vector.size_bytes());

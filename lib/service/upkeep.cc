@@ -19,6 +19,13 @@ bool NeedsCompaction(const Shard& shard) {
   return shard.dead_bytes() > std::max<size_t>(256 << 10, shard.bytes() / 4);
 }
 
+// Only in a cluster, where another node has planned it.
+bool LacksAnIndex(const Snapshot& snapshot) {
+  return std::ranges::any_of(snapshot.catalogue->LoadedRecipes(), [&](const auto& loaded) {
+    return !snapshot.shards.front().HasIndex(loaded.first, loaded.second);
+  });
+}
+
 // What is planned or saved in the middle of a bulk load is stale at once, and slows the load.
 bool IsLoading(const Collection& collection) {
   constexpr size_t kBulkRows = 1000;
@@ -74,7 +81,11 @@ absl::Status Upkeep::CompactIfItFits(Collection& collection, Task& task) {
 
 absl::Status Upkeep::Tend(Collection& collection) {
   Task task(pool_, Priority::kBackground, [&] { return stopping_ || collection.dropped(); });
+  if (LacksAnIndex(*collection.Current())) {
+    ABSL_RETURN_IF_ERROR(collection.BuildMissingIndexes(task));
+  }
   const SnapshotPtr snapshot = collection.Current();
+  if (LacksAnIndex(*snapshot)) return absl::OkStatus();  // The change asks for another look.
   const Recipes loaded = snapshot->catalogue->LoadedRecipes();
   for (const auto& [number, recipe] : loaded) {
     for (const Shard& shard : snapshot->shards) {
@@ -93,6 +104,7 @@ absl::Status Upkeep::Tend(Collection& collection) {
     ABSL_RETURN_IF_ERROR(CompactIfItFits(collection, task));
   }
   const SnapshotPtr tended = collection.Current();
+  if (LacksAnIndex(*tended)) return absl::OkStatus();
   if (HasUnsavedIndexes(*tended) && IsLoading(collection)) return absl::OkStatus();
   ABSL_RETURN_IF_ERROR(SaveIndexImages(collection.cache(), *tended, task));
 

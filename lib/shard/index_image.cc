@@ -69,7 +69,7 @@ std::optional<IndexImage> IndexImage::Parse(std::string_view bytes) {
   }
   if (sum.empty() || gram.size() != sum.size() * sum.size()) return std::nullopt;
   image.moments = std::make_shared<Moments>(
-      Moments::OfUnitRows(std::ssize(image.keys), std::move(sum), std::move(gram)));
+      Moments::FromParts(std::ssize(image.keys), std::move(sum), std::move(gram)));
   return image;
 }
 

@@ -21,7 +21,7 @@ void Scorer::ScoreAll(size_t first_query, size_t queries, std::span<const Row> r
   for (size_t q = first_query; q < first_query + queries; ++q, scores += rows.size()) {
     const Row excluded = excluded_[q];
     for (size_t r = 0; r < rows.size(); ++r) {
-      const float cosine = std::min(std::max(scores[r] * inverse_norms[r], -1.f), 1.f);
+      const float cosine = ClampedCosine(scores[r], inverse_norms[r]);
       scores[r] = rows[r] == excluded ? kNoScore : cosine;
     }
     for (size_t r = 0; after_ != nullptr && r < rows.size(); ++r) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <memory>
@@ -38,6 +39,11 @@ struct Cursor {
   float cosine;
   std::string_view id;
 };
+
+// From a projection and an inverse norm. Rounding could carry it past 1.
+inline float ClampedCosine(float projection, float inverse_norm) {
+  return std::min(std::max(projection * inverse_norm, -1.f), 1.f);
+}
 
 // Exact cosines under a version, from the vectors as written. With the unit query y,
 //

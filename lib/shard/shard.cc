@@ -1,5 +1,6 @@
 #include "lib/shard/shard.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -47,8 +48,12 @@ std::vector<VectorRef> Shard::AllVectors() const {
   return rows_->Vectors(RowsBetween(rows_->live(), 0, rows_->end()));
 }
 
-void Shard::AppendRecords(std::vector<RecordView>& records) const {
-  for (const Row row : rows_->live()) records.push_back(rows_->record(row));
+std::vector<RecordView> Shard::WrittenBetween(uint64_t after, uint64_t through) const {
+  const std::vector<Row> rows =
+      RowsBetween(rows_->live(), rows_->FirstAfter(after), rows_->FirstAfter(through));
+  std::vector<RecordView> records(rows.size());
+  std::ranges::transform(rows, records.begin(), [&](Row row) { return rows_->record(row); });
+  return records;
 }
 
 absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Shard::Search(
@@ -70,10 +75,11 @@ absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Shard::Search(
   return results;
 }
 
-float Shard::CosineOf(VersionNumber version, const MappedQueries& query,
-                      std::string_view id) const {
+std::optional<float> Shard::CosineOf(VersionNumber version, const MappedQueries& query,
+                                     std::string_view id) const {
   const std::optional<Row> row = rows_->Find(id);
-  return row ? index(version).CosineOf(*rows_, query, *row) : kNoScore;
+  if (!row || !HasIndex(version)) return std::nullopt;
+  return index(version).CosineOf(*rows_, query, *row);
 }
 
 absl::Status Shard::IndexTexts(const Task& task) const {
@@ -160,17 +166,16 @@ void Shard::Follower::Apply(const RecordView& record, uint64_t revision) {
 absl::StatusOr<Shard> Shard::Follower::Finish(const Recipes& recipes, Task& task,
                                               const ImageSource& images) && {
   if (editor_) shard_.rows_ = std::make_shared<Rows>(std::move(*editor_).Finish());
-  const auto held = std::exchange(shard_.indexes_, {});
+  std::map<VersionNumber, VersionIndex> indexes;
   for (const auto& [version, recipe] : recipes) {
-    const auto old = held.find(version);
-    const bool current =
-        old != held.end() && old->second.recipe().plan->revision == recipe.plan->revision;
     ABSL_ASSIGN_OR_RETURN(
         VersionIndex index,
-        current ? old->second.With(recipe).Extended(*shard_.rows_, task)
-                : shard_.BuildIndex(recipe, task, images ? images(version) : std::nullopt));
-    shard_.indexes_.emplace(version, std::move(index));
+        shard_.HasIndex(version, recipe)
+            ? shard_.index(version).With(recipe).Extended(*shard_.rows_, task)
+            : shard_.BuildIndex(recipe, task, images ? images(version) : std::nullopt));
+    indexes.emplace(version, std::move(index));
   }
+  shard_.indexes_ = std::move(indexes);
   return std::move(shard_);
 }
 

@@ -66,7 +66,8 @@ class Shard {
   std::optional<RecordView> Find(std::string_view id) const;
   std::vector<SampledRecord> Sample(size_t size, uint64_t seed) const;
   std::vector<VectorRef> AllVectors() const;
-  void AppendRecords(std::vector<RecordView>& records) const;
+  // In the order written.
+  std::vector<RecordView> WrittenBetween(uint64_t after, uint64_t through) const;
 
   // `excluded_ids` has, for each query, an id that must not be returned, or "".
   absl::StatusOr<std::vector<std::vector<ScoredRecord>>> Search(
@@ -74,8 +75,9 @@ class Shard {
       std::span<const std::string_view> excluded_ids, const SearchOptions& options,
       Task& task) const;
 
-  // The cosine that Search() would give the record of this id, for the only query.
-  float CosineOf(VersionNumber version, const MappedQueries& query, std::string_view id) const;
+  // The cosine that Search() would give the record of this id, if it is here, for the only query.
+  std::optional<float> CosineOf(VersionNumber version, const MappedQueries& query,
+                                std::string_view id) const;
 
   // See text_search.h.
   absl::Status IndexTexts(const Task& task) const;
@@ -101,6 +103,11 @@ class Shard {
   }
   Shard With(VersionNumber version, const VersionIndex& index) const;
   const VersionIndex& index(VersionNumber version) const { return indexes_.at(version); }
+  bool HasIndex(VersionNumber version) const { return indexes_.contains(version); }
+  // Whether its index of the version was built by this recipe's plan.
+  bool HasIndex(VersionNumber version, const Recipe& recipe) const {
+    return HasIndex(version) && index(version).recipe().plan->revision == recipe.plan->revision;
+  }
 
   // The same records and answers without the dead rows. It starts a new history: indexes built
   // for this shard do not fit it.
@@ -122,6 +129,9 @@ class Shard::Follower {
 
   // A record with no vector is a deletion.
   void Apply(const RecordView& record, uint64_t revision);
+
+  // The shard that it started from.
+  const Shard& base() const { return shard_; }
 
   // Brings the indexes of `recipes` up to date, builds those that are missing and drops the rest.
   absl::StatusOr<Shard> Finish(const Recipes& recipes, Task& task,

@@ -19,14 +19,20 @@ struct TextSize {
   uint64_t words = 0;
 };
 
+// What BM25 weighs a query's words by.
+struct WordCounts {
+  TextSize size;
+  std::vector<uint64_t> holders;  // For each word, how many of the texts hold it.
+};
+
 // Okapi BM25 with the usual k1 = 1.2 and b = 0.75, and Lucene's idf, which is never negative.
 class Bm25 {
  public:
-  // `holders` has, for each of a query's words, how many of the texts hold it.
-  Bm25(const TextSize& size, const std::vector<uint64_t>& holders)
-      : per_word_(static_cast<float>(kK1 * kB * static_cast<double>(size.texts) /
-                                     static_cast<double>(size.words))) {
-    for (const uint64_t count : holders) {
+  explicit Bm25(const WordCounts& counts) {
+    const TextSize& size = counts.size;
+    per_word_ = static_cast<float>(kK1 * kB * static_cast<double>(size.texts) /
+                                   static_cast<double>(size.words));
+    for (const uint64_t count : counts.holders) {
       const double odds =
           (static_cast<double>(size.texts - count) + 0.5) / (static_cast<double>(count) + 0.5);
       weights_.push_back(static_cast<float>(std::log1p(odds) * (kK1 + 1)));

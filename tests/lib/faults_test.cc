@@ -178,7 +178,8 @@ class FailingDiskTest : public testing::TestWithParam<DiskFailure> {
 
   bool Serves(std::string_view text) {
     const SnapshotPtr snapshot = collection_->Current();
-    return snapshot->Find("a")->text == text && snapshot->Find("b")->text == text;
+    return snapshot->shards[0].Find("a")->text == text &&
+           snapshot->shards[0].Find("b")->text == text;
   }
 
   ScratchDirectory directory_;
