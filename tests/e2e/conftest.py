@@ -13,6 +13,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.client import Api  # noqa: E402
+from support.cluster import Cluster, Postgres  # noqa: E402
 from support.programs import Cli, Server  # noqa: E402
 
 
@@ -23,12 +24,44 @@ def pytest_addoption(parser):
         metavar="DIR",
         help="also check the files in DIR against the table in its SOURCE.md",
     )
+    parser.addoption(
+        "--on-cluster",
+        action="store_true",
+        help="let a cluster of three shards stand in for the server that tests share",
+    )
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def postgres():
+    """A PostgreSQL that tests share. Each keeps to its own database."""
+    postgres = Postgres()
+    yield postgres
+    postgres.remove()
+
+
+@pytest.fixture
+def start_cluster(postgres, tmp_path_factory):
+    """`start_cluster(shards, replicas, *flags)` gives a test its own, by default on a new database."""
+    clusters = []
+
+    def start(*args, uri=None):
+        folder = tmp_path_factory.mktemp("nodes")
+        clusters.append(Cluster(uri or postgres.new_database(), folder, *args))
+        return clusters[-1]
+
+    yield start
+    for cluster in clusters:
+        cluster.kill()
+
+
+@pytest.fixture(scope="session")
+def server(request, tmp_path_factory):
     """The server that tests share. Each keeps to its own collections."""
-    server = Server(tmp_path_factory.mktemp("data"))
+    folder = tmp_path_factory.mktemp("data")
+    if request.config.getoption("--on-cluster"):
+        server = Cluster(request.getfixturevalue("postgres").new_database(), folder, 3)
+    else:
+        server = Server(folder)
     yield server
     assert server.stop() == 0, "the shared server crashed or did not shut down cleanly"
 

@@ -28,7 +28,10 @@ class Api:
     def connect(self):
         """Follows the server to its current address."""
         options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
-        self.channel = grpc.insecure_channel(self._server.address, options)
+        # On a cluster, each call goes to the next node.
+        options += [("grpc.lb_policy_name", "round_robin"), ("grpc.max_reconnect_backoff_ms", 200)]
+        target = getattr(self._server, "every_node", self._server.address)
+        self.channel = grpc.insecure_channel(target, options)
         for service, stub_class in SERVICES.items():
             stub = stub_class(self.channel)
             for method in service.methods:

@@ -39,10 +39,10 @@ class Server:
     `options` go to subprocess.Popen.
     """
 
-    def __init__(self, data, *flags, **options):
+    def __init__(self, data, *flags, listen="127.0.0.1:0", **options):
         self.data = data
         self._options = options
-        self._command = server_command(data, *flags)
+        self._command = server_command(data, *flags, listen=listen)
         self.start()
 
     def start(self):

@@ -1,0 +1,148 @@
+"""What a cluster does when a node or PostgreSQL is missing."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+
+from support.client import Api, Collection, JobError, eventually, fails, ids_of, scored_hits
+from support.cluster import Postgres
+from support.cluster_faults import survive_faults
+from support.data import cone
+from support.stubs import pb
+
+
+@pytest.fixture
+def own_postgres():
+    postgres = Postgres()
+    yield postgres
+    postgres.remove()
+
+
+def on_each(cluster, docs):
+    return [Collection(Api(node), docs.name) for node in cluster.nodes]
+
+
+def test_nothing_is_lost_and_no_answer_is_short_under_every_fault(tmp_path):
+    counts = survive_faults(tmp_path, seed=1, rounds=1)
+    assert counts["writes"] > 200 and counts["searches"] > 200
+
+
+def test_a_missing_shard_is_an_error_unless_partial_results_are_asked_for(start_cluster, rng):
+    cluster = start_cluster(3)
+    vectors = cone(rng, 300, 8)
+    docs = Api(cluster.nodes[0]).load(vectors)
+    whole = docs.search(vectors[:1], k=300, allow_partial=True)
+    assert (len(whole.results[0].hits), whole.missing_shards) == (300, [])
+
+    cluster.nodes[1].kill()
+    with fails("UNAVAILABLE", "shard 1/3", "missing"):
+        docs.search(vectors[:1])
+    with fails("UNAVAILABLE", "shard 1/3"):
+        docs.upsert(vectors + 1)
+    partial = docs.search(vectors[:1], k=300, allow_partial=True)
+    assert partial.missing_shards == [1]
+    kept = ids_of(partial.results[0])
+    assert 150 < len(kept) < 250
+    assert kept == [id_ for id_ in ids_of(whole.results[0]) if id_ in kept]
+
+    cluster.nodes[2].kill()
+    assert docs.search(vectors[:1], allow_partial=True).missing_shards == [1, 2]
+
+
+def test_searches_go_on_and_writes_fail_while_postgres_is_down(own_postgres, start_cluster, rng):
+    cluster = start_cluster(2, uri=own_postgres.uri())
+    vectors = cone(rng, 300, 8)
+    nodes = on_each(cluster, Api(cluster).load(vectors))
+    (before,) = {str(scored_hits(docs.search(vectors[:3]))) for docs in nodes}
+    own_postgres.crash()
+    for docs in nodes:
+        assert str(scored_hits(docs.search(vectors[:3]))) == before
+        with fails("UNAVAILABLE", "PostgreSQL"):
+            docs.upsert(vectors[:1], ["new"])
+    own_postgres.start()
+    nodes[0].upsert(vectors[:1], ["new"])
+    eventually(lambda: nodes[1].Count().count == 301)
+
+
+def test_without_postgres_searches_use_the_revision_that_all_shards_have(
+    own_postgres, start_cluster, rng
+):
+    cluster = start_cluster(2, uri=own_postgres.uri())
+    ahead, behind = on_each(cluster, Api(cluster).load(cone(rng, 100, 8)))
+    common = behind.Count().revision
+    os.kill(cluster.nodes[1].pid, signal.SIGSTOP)
+    latest = ahead.PutReferenceSet(name="set", vectors=[{"values": [1] * 8}]).revision
+    own_postgres.crash()
+    os.kill(cluster.nodes[1].pid, signal.SIGCONT)
+    for docs in (ahead, behind):
+        reply = docs.search(["0"], k=99)
+        assert (reply.revision, len(reply.results[0].hits)) == (common, 99)
+        with fails("UNAVAILABLE", "min_revision"):
+            docs.search(["0"], min_revision=latest)
+
+
+def test_a_node_that_the_log_has_left_behind_reloads(postgres, start_cluster, rng):
+    cluster = start_cluster(1, 2, "--log-seconds", 1)
+    vectors = cone(rng, 50, 8)
+    writer, sleeper = on_each(cluster, Api(cluster).load(vectors))
+    assert sleeper.Count().count == 50
+    os.kill(cluster.nodes[1].pid, signal.SIGSTOP)
+    writer.Delete(ids=["1", "2"])
+    writer.Delete(ids=["3"])
+    rows = "SELECT count(*) FROM isotrope.records"
+    eventually(lambda: postgres.sql(rows, cluster.uri.rsplit("/")[-1]) == "47")
+    os.kill(cluster.nodes[1].pid, signal.SIGCONT)
+    eventually(lambda: sleeper.Count().count == 47)
+    assert scored_hits(sleeper.search(vectors, k=50)) == scored_hits(writer.search(vectors, k=50))
+
+
+def test_nodes_follow_a_database_that_lost_commits(own_postgres, start_cluster, rng):
+    standby = Postgres(standby_of=own_postgres)
+    cluster = start_cluster(2, uri=own_postgres.uri("postgres", standby))
+    vectors = cone(rng, 40, 8)
+    nodes = on_each(cluster, Api(cluster).load(vectors))
+    eventually(lambda: standby.sql("SELECT count(*) FROM isotrope.records") == "40")
+    standby.crash()
+    nodes[0].upsert(vectors[:9], [f"lost{i}" for i in range(9)])
+    assert [docs.Count().count for docs in nodes] == [49, 49]
+    own_postgres.crash()
+    standby.start()
+    standby.run("pg_ctl", "promote", "--silent")
+    eventually(lambda: nodes[0].Count().count == 40)
+    nodes[0].upsert(vectors[:1], ["kept"])
+    for docs in nodes:
+        found = set(ids_of(docs.search_one(vectors[0], k=100)))
+        assert found == {"kept", *map(str, range(40))}
+    standby.remove()
+
+
+def long_job(docs):
+    return docs.FindDuplicates(min_cosine=0.999, exact=True).job
+
+
+@pytest.fixture
+def replicas(start_cluster):
+    cluster = start_cluster(1, 2, "--threads", 1)
+    docs = Api(cluster.nodes[0]).load(np.random.default_rng(0).normal(size=(60_000, 64)))
+    return cluster, *on_each(cluster, docs)
+
+
+def test_a_job_fails_clearly_when_its_node_dies(replicas):
+    cluster, owner, other = replicas
+    job = long_job(owner)
+    eventually(lambda: other.GetJob(id=job.id).job.state == pb.JOB_STATE_RUNNING)
+    cluster.nodes[0].kill()
+    with pytest.raises(JobError, match=f"{job.node}.* stopped"):
+        other.version_made_by(job)
+    assert other.fit("center")
+
+
+def test_any_node_can_cancel_a_job(replicas):
+    _, owner, other = replicas
+    job = long_job(owner)
+    assert other.CancelJob(id=job.id).job.state == pb.JOB_STATE_CANCELLED
+    assert owner.fit("center"), "the owner has let go of it"
+    ended = owner.GetJob(id=job.id).job
+    assert (ended.state, ended.reported) == (pb.JOB_STATE_CANCELLED, False)
