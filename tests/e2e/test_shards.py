@@ -105,8 +105,10 @@ def test_fits_agree(twins, rng, sample):
 
 
 def test_evaluations_agree(twins):
+    variants = [{"version": "1"}, {"version": "live"}, {"spec": "abtt"}]
+
     def figures(collection):
-        job = collection.Evaluate(study={"labels": {"label_field": "topic"}}).job
+        job = collection.Evaluate(study={"labels": {"label_field": "topic"}}, variants=variants).job
         report = collection.GetReport(job=collection.wait(job).id).report
         return [
             (v.figures.ndcg, v.figures.mrr, v.overlap)[i] for v in report.variants for i in range(3)
