@@ -47,11 +47,11 @@ class Planner {
     if (!automatic && goal_.method != kScanMethod) {
       ABSL_ASSIGN_OR_RETURN(const VersionIndex index, Build({.method = goal_.method}));
       ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));
-      ABSL_ASSIGN_OR_RETURN(const Tuned tuned, tuner.Tune(index, goal_.recall, task_));
+      ABSL_ASSIGN_OR_RETURN(const TunedIndex tuned, tuner.Tune(index, goal_.recall, task_));
       return PlannedIndex{tuned.index, tuned.recall, tuned.typical.rescored};
     }
 
-    ABSL_ASSIGN_OR_RETURN(const Tuned tuned, BestScan());
+    ABSL_ASSIGN_OR_RETURN(const TunedIndex tuned, BestScan());
     // A row read at random costs about twice what it does in order, and a code a thirtieth.
     const double cost = 2 * tuned.typical.rescored + tuned.typical.scanned / 30;
     const bool worse = tuned.recall < goal_.recall || cost > static_cast<double>(rows_.count());
@@ -81,7 +81,7 @@ class Planner {
     return Build({.method = std::string(kScanMethod), .centres = std::move(centres)});
   }
 
-  absl::StatusOr<Tuned> BestScan() {
+  absl::StatusOr<TunedIndex> BestScan() {
     const size_t partitions = PartitionsFor(rows_.count());
     ABSL_ASSIGN_OR_RETURN(VersionIndex index, BuildScan(partitions));
     ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));

@@ -86,7 +86,7 @@ absl::StatusOr<bool> Tuner::PartitionsPay(const VersionIndex& index, double reca
   return false;
 }
 
-absl::StatusOr<Tuned> Tuner::Tune(const VersionIndex& index, double recall, Task& task) const {
+absl::StatusOr<TunedIndex> Tuner::Tune(const VersionIndex& index, double recall, Task& task) const {
   task.Begin("measuring recall");
   const Plan& plan = *index.recipe().plan;
   Effort effort;
@@ -104,7 +104,7 @@ absl::StatusOr<Tuned> Tuner::Tune(const VersionIndex& index, double recall, Task
   VersionIndex tuned = AtEffort(index, effort);
   ABSL_ASSIGN_OR_RETURN(const Trial::Outcome easy, records_.Run(tuned, task));
   ABSL_ASSIGN_OR_RETURN(const Trial::Outcome hard, blends_.Run(tuned, task));
-  return Tuned{std::move(tuned), std::min(easy.recall, hard.recall), easy};
+  return TunedIndex{std::move(tuned), std::min(easy.recall, hard.recall), easy};
 }
 
 }  // namespace isotrope

@@ -10,7 +10,7 @@
 
 namespace isotrope {
 
-struct Tuned {
+struct TunedIndex {
   VersionIndex index;
   double recall;           // On the harder kind of query.
   Trial::Outcome typical;  // On stored records.
@@ -27,7 +27,7 @@ class Tuner {
                                      Task& task) const;
 
   // Gives the most effort if none is enough.
-  absl::StatusOr<Tuned> Tune(const VersionIndex& index, double recall, Task& task) const;
+  absl::StatusOr<TunedIndex> Tune(const VersionIndex& index, double recall, Task& task) const;
 
  private:
   using Ladder = absl::FunctionRef<Effort(int)>;
