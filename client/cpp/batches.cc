@@ -1,6 +1,7 @@
 #include "client/cpp/batches.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -73,7 +74,14 @@ absl::StatusOr<v1::SearchResponse> Search(Client& client, v1::SearchRequest requ
   const size_t hits = request.has_k() ? request.k() : 10;
   const bool with_content = request.with_text() || request.with_payload();
   const size_t reply_bytes = hits * (with_content ? kTextAndPayloadBytes : kHitBytes);
-  return CallInChunks(client, std::move(request), &v1::SearchRequest::mutable_queries, reply_bytes);
+  auto reply =
+      CallInChunks(client, std::move(request), &v1::SearchRequest::mutable_queries, reply_bytes);
+  if (reply.ok()) {
+    const std::set<uint32_t> missing(reply->missing_shards().begin(),
+                                     reply->missing_shards().end());
+    reply->mutable_missing_shards()->Assign(missing.begin(), missing.end());
+  }
+  return reply;
 }
 
 absl::StatusOr<v1::GetResponse> Get(Client& client, v1::GetRequest request) {

@@ -7,6 +7,7 @@
 
 namespace isotrope {
 
+// `missing_shards` has those that any call lacked, in order.
 absl::StatusOr<v1::SearchResponse> Search(Client& client, v1::SearchRequest request);
 
 absl::StatusOr<v1::GetResponse> Get(Client& client, v1::GetRequest request);

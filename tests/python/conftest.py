@@ -2,6 +2,7 @@ import asyncio
 import inspect
 import itertools
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,17 @@ class Awaited:
 def server():
     with isotrope.LocalServer() as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def postgres_uri():
+    def cluster(*arguments):
+        command = [ROOT / "tests/postgres/cluster", *arguments]
+        return subprocess.check_output(command, text=True).strip()
+
+    folder = cluster("create", str(os.getpid()))
+    yield cluster("uri", folder)
+    cluster("remove", folder)
 
 
 @pytest.fixture(params=["blocking", "asyncio"])

@@ -1,8 +1,5 @@
 """Copies from the real stores: a PostgreSQL server, and Qdrant's and Chroma's local modes."""
 
-import os
-import subprocess
-
 import chromadb
 import numpy as np
 import psycopg
@@ -14,7 +11,6 @@ from psycopg.types.json import Jsonb
 from qdrant_client import QdrantClient, models
 
 import isotrope
-from conftest import ROOT
 from isotrope import migrate
 from isotrope.llama_index import IsotropeVectorStore
 
@@ -36,16 +32,10 @@ def assert_copied(collection, payloads=PAYLOADS):
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    def cluster(*arguments):
-        command = [ROOT / "tests/postgres/cluster", *arguments]
-        return subprocess.check_output(command, text=True).strip()
-
-    folder = cluster("create", str(os.getpid()))
-    with psycopg.connect(cluster("uri", folder)) as connection:
+def postgres(postgres_uri):
+    with psycopg.connect(postgres_uri) as connection:
         connection.execute("CREATE EXTENSION vector")
         yield connection
-    cluster("remove", folder)
 
 
 def test_pgvector(postgres, collection):

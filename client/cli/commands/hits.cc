@@ -53,12 +53,17 @@ std::string DescribeAnswer(const v1::Record& query, uint32_t version,
 }  // namespace
 
 absl::Status PrintHits(const Session& session, const v1::Record& query, uint32_t version,
-                       const v1::SearchResult& result, bool scores_only) {
+                       const v1::SearchResult& result, bool scores_only,
+                       std::span<const uint32_t> missing_shards) {
   if (!session.json) return Session::Write(DescribeAnswer(query, version, result));
   JsonLine::Omitted omitted = {"vector"};
   if (scores_only) omitted.insert(omitted.end(), {"text", "payload"});
-  return session.Print(
-      JsonLine().Add("query", query.id()).Add("version", version).Merge(result, omitted), "");
+  return session.Print(JsonLine()
+                           .Add("query", query.id())
+                           .Add("version", version)
+                           .Add("missing_shards", missing_shards)
+                           .Merge(result, omitted),
+                       "");
 }
 
 absl::Status PrintDuplicates(const Session& session, const v1::Duplicates& duplicates) {

@@ -35,10 +35,10 @@ struct Jobs {
 
   absl::Status Run(Session& session) const {
     ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
-    Table table({{"JOB", Align::kRight}, {"STARTED"}, {"WORK"}, {"STATE"}, {"DETAIL"}});
+    Table table({{"JOB", Align::kRight}, {"STARTED"}, {"WORK"}, {"STATE"}, {"NODE"}, {"DETAIL"}});
     for (const v1::Job& job : response.jobs()) {
       table.Add({absl::StrCat(job.id()), DescribeTime(job.create_time()), job.description(),
-                 DescribeState(job), DescribeOutcome(job)});
+                 DescribeState(job), job.node(), DescribeOutcome(job)});
     }
     return session.PrintList(response.jobs(), AsIs, table, "No jobs.");
   }

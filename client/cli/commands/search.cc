@@ -1,5 +1,8 @@
+#include <iostream>
+
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/hits.h"
@@ -89,6 +92,9 @@ struct SearchRecords {
         "Ignore the collection's default threshold");
     app.add_flag_callback(
         "--exact", [this] { request.set_exact(true); }, "Compare with every record");
+    app.add_flag_callback(
+        "--allow-partial", [this] { request.set_allow_partial(true); },
+        "In a cluster, answer without the shards that are down");
     app.add_option("--group-by", *request.mutable_grouping()->mutable_field(),
                    "Return the best k values of this payload field")
         ->type_name("FIELD");
@@ -118,12 +124,17 @@ struct SearchRecords {
     request.set_with_text(!scores_only);
     request.set_with_payload(!scores_only && session.json);
     ABSL_ASSIGN_OR_RETURN(const auto response, Search(session.client, std::move(request)));
+    const auto& missing = response.missing_shards();
+    if (!missing.empty() && !session.json) {
+      std::cerr << "Warning: these hits leave out " << (missing.size() == 1 ? "shard " : "shards ")
+                << absl::StrJoin(missing, ", ") << ", which could not be reached.\n";
+    }
     for (int i = 0; i < response.results_size(); ++i) {
       if (i > 0 && !session.json) {
         ABSL_RETURN_IF_ERROR(Session::Write("\n"));
       }
-      ABSL_RETURN_IF_ERROR(
-          PrintHits(session, queries[i], response.version(), response.results(i), scores_only));
+      ABSL_RETURN_IF_ERROR(PrintHits(session, queries[i], response.version(), response.results(i),
+                                     scores_only, missing));
     }
     return absl::OkStatus();
   }

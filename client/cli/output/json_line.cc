@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/output/text.h"
 #include "google/protobuf/util/time_util.h"
@@ -94,6 +95,10 @@ JsonLine& JsonLine::Add(std::string_view key, std::string_view text) {
 
 JsonLine& JsonLine::Add(std::string_view key, uint64_t number) {
   return AddJson(key, absl::StrCat(number));
+}
+
+JsonLine& JsonLine::Add(std::string_view key, std::span<const uint32_t> numbers) {
+  return AddJson(key, absl::StrCat("[", absl::StrJoin(numbers, ","), "]"));
 }
 
 JsonLine& JsonLine::Merge(const Message& message, const Omitted& omitted) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,7 @@ class JsonLine {
 
   JsonLine& Add(std::string_view key, std::string_view text);
   JsonLine& Add(std::string_view key, uint64_t number);
+  JsonLine& Add(std::string_view key, std::span<const uint32_t> numbers);
 
   // Adds each field of `message` at the top level.
   JsonLine& Merge(const google::protobuf::Message& message, const Omitted& omitted = {});

@@ -1,11 +1,12 @@
 """What the LangChain and LlamaIndex stores share."""
 
-from typing import TypeVar
+import logging
+from typing import Any, TypeVar
 
 from isotrope._steps import Steps
 from isotrope.client import BaseCollection, Client, Collection
 from isotrope.errors import NotFoundError
-from isotrope.results import Hit
+from isotrope.results import Hit, Hits
 
 T = TypeVar("T")
 
@@ -40,6 +41,16 @@ def unless_absent(collection: Collection, steps: Steps[T]) -> Steps[T | None]:
         if (yield from Collection.exists(collection)):
             raise
         return None
+
+
+def search(collection: Collection, **options: Any) -> Steps[Hits | None]:
+    """Logs missing shards, since neither framework's results have a place for them."""
+    hits = yield from unless_absent(collection, Collection.search(collection, **options))
+    if hits is not None and hits.missing_shards:
+        logging.getLogger("isotrope").warning(
+            "a search of %s left out shards %s", collection.name, hits.missing_shards
+        )
+    return hits
 
 
 def relevance(hit: Hit, *, text_only: bool = False, rank_constant: float | None = None) -> float:

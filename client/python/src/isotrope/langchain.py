@@ -13,7 +13,7 @@ from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import VectorStore, VectorStoreRetriever
 
-from isotrope._adapters import relevance, scoped, to_collection, unless_absent
+from isotrope._adapters import relevance, scoped, search, to_collection, unless_absent
 from isotrope._steps import Steps, arun, either, run
 from isotrope.client import AsyncCollection, Collection
 from isotrope.results import Record
@@ -103,9 +103,7 @@ class IsotropeVectorStore(VectorStore):
             )
             if hybrid:
                 options["text"] = query
-        hits = yield from unless_absent(
-            collection, Collection.search(collection, vector, k, **options)
-        )
+        hits = yield from search(collection, vector=vector, k=k, **options)
         constant = options.get("rank_constant")
         return [(_document(hit), relevance(hit, rank_constant=constant)) for hit in hits or ()]
 

@@ -27,6 +27,7 @@ from isotrope._adapters import (
     NODE_ID,
     relevance,
     scoped,
+    search,
     to_collection,
     unless_absent,
 )
@@ -193,7 +194,7 @@ class IsotropeVectorStore(BasePydanticVectorStore):
         among = {NODE_ID: query.node_ids, _DOCUMENT_ID: query.doc_ids}
         options["filter"] = _filter(query.filters, options.get("filter"), **among)
         options = {"min_z": self.min_z} | ranking | options
-        hits = yield from unless_absent(collection, Collection.search(collection, **options))
+        hits = yield from search(collection, **options)
         found, text_only = list(hits or ()), query.mode in _TEXT_MODES
         constant = options.get("rank_constant")
         return VectorStoreQueryResult(

@@ -108,10 +108,17 @@ class Records(_RecordRows[Record]):
 class Hits(_RecordRows[Hit]):
     """The answer to one query, best first. See v1.SearchResult for the attributes."""
 
-    def __init__(self, result: v1.SearchResult, version: int, experiment: str = "") -> None:
+    def __init__(
+        self,
+        result: v1.SearchResult,
+        version: int,
+        experiment: str = "",
+        missing_shards: Sequence[int] = (),
+    ) -> None:
         super().__init__(result, "hits")
         self.version = version
         self.experiment = experiment
+        self.missing_shards = list(missing_shards)
         self.baseline = result.baseline
         self.out_of_reach = result.out_of_reach
         self.min_z = result.min_z if result.HasField("min_z") else None
@@ -146,6 +153,9 @@ class Results(_Rows[Hits]):
         self._reply = reply
         self.version = reply.version
         self.revision = reply.revision
+        self.missing_shards = sorted(
+            set(reply.missing_shards)
+        )  # Each call of a batch adds its own.
         self.counts = np.array([len(result.hits) for result in reply.results], np.int64)
         self._width = int(self.counts.max(initial=k))
         self._columns = Columns(reply, ("results", "hits"), int(self.counts.sum()))
@@ -190,4 +200,6 @@ class Results(_Rows[Hits]):
         return matrix
 
     def _row(self, index: int) -> Hits:
-        return Hits(self._reply.results[index], self.version, self._reply.experiment)
+        return Hits(
+            self._reply.results[index], self.version, self._reply.experiment, self.missing_shards
+        )

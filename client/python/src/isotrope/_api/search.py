@@ -56,6 +56,7 @@ class SearchOptions(HitOptions, total=False):
     diversity: float
     candidates: int | None
     experiment_key: str
+    allow_partial: bool
 
 
 def _request_fields(options: HitOptions, known: Any) -> dict[str, Any]:
@@ -96,7 +97,7 @@ class SearchApi(JobApi):
         `text` ranks by BM25. With a vector or an id as well, the two rankings are fused.
         """
         reply = yield from self._search(QueryColumns(vector, text, id).single(), k, options)
-        return Hits(reply.results[0], reply.version, reply.experiment)
+        return Hits(reply.results[0], reply.version, reply.experiment, reply.missing_shards)
 
     @operation
     def search_batch(
