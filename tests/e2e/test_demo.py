@@ -10,6 +10,8 @@ import pytest
 from support.paths import ROOT
 from support.programs import PATIENCE_SECONDS
 
+pytestmark = pytest.mark.release_build
+
 RELATED = "search wordnet --queries data/sample/related.jsonl"
 UNRELATED = "search wordnet --queries data/sample/unrelated.jsonl"
 

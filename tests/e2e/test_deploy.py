@@ -15,6 +15,8 @@ from support.client import Api, Collection
 from support.paths import BIN, ROOT
 from support.programs import PATIENCE_SECONDS
 
+pytestmark = pytest.mark.release_build
+
 DEPLOYED = "".join(path.read_text() for path in (ROOT / "deploy").rglob("*") if path.is_file())
 
 
