@@ -22,14 +22,13 @@ constexpr int kMostSnapshots = 6;
 
 absl::Status NotReady() { return absl::UnavailableError("the server is starting or stopping"); }
 
-// Runs a handler on all that any node has acknowledged. OutOfRange means that some shard cannot
-// serve the snapshot that it took, and that it has changed nothing, so it starts again.
+// Runs a handler on all that any node has acknowledged.
 absl::Status HandleInCluster(const Method& method, api::Call call, const Message& request,
                              Message& response) {
   for (int tries = 1;; ++tries) {
-    ABSL_RETURN_IF_ERROR(call.engine.node()->Refresh(NamesIn(request)));
+    ABSL_RETURN_IF_ERROR(call.engine.node()->Refresh(NamesIn(request), call.task));
     absl::Status status = method.handler(call, request, response);
-    if (!absl::IsOutOfRange(status)) return status;
+    if (!IsOutdated(status)) return status;
     if (tries == kMostSnapshots) return absl::UnavailableError(status.message());
     response.Clear();
     absl::SleepFor(absl::Milliseconds(10 * (tries - 1)));
@@ -65,6 +64,12 @@ void Dispatcher::Open(Engine& engine, size_t queue) {
   lanes_.emplace_back("write", writers_, queue);
   lanes_.emplace_back("patient", patient_, queue);
   engine_ = &engine;
+}
+
+absl::Status Dispatcher::Readiness() const {
+  if (!ready()) return NotReady();
+  const Node* node = engine_.load()->node();
+  return node != nullptr ? node->CheckNotCutOff() : absl::OkStatus();
 }
 
 void Dispatcher::Drain(absl::Time deadline) {

@@ -50,6 +50,8 @@ class Dispatcher {
   // Returns when the calls under way have ended. At `deadline` they are abandoned.
   void Drain(absl::Time deadline);
   bool ready() const { return engine_ != nullptr && !draining_; }
+  // Why it should be sent no calls, if it should not.
+  absl::Status Readiness() const;
 
   void Run(const Method& method, Exchange exchange);
 

@@ -89,6 +89,10 @@ void ReadGauges(Engine& engine, Readings& readings) {
                  memory.reserved());
   readings.Gauge("isotrope_memory_budget_bytes", "The most to use and reserve.", memory.limit());
   readings.Gauge("isotrope_threads", "Computing threads.", engine.pool().size());
+  if (const Node* node = engine.node()) {
+    readings.Gauge("isotrope_store_up", "Whether this node reaches PostgreSQL.",
+                   node->store_is_up() ? 1 : 0);
+  }
 
   Task task(engine.pool(), Priority::kBackground,
             [end = absl::Now() + kLongestScrape] { return absl::Now() > end; });

@@ -14,6 +14,7 @@
 #include "lib/service/assignment.h"
 #include "lib/store/backup.h"
 #include "lib/store/postgres_store.h"
+#include "lib/store/sqlite_schema.h"
 #include "lib/store/sqlite_store.h"
 #include "server/peer_channels.h"
 
@@ -59,6 +60,12 @@ absl::StatusOr<OpenedEngine> OpenNode(const ServerOptions& options, EngineOption
   ABSL_ASSIGN_OR_RETURN(engine.share, ParseShare(options.shard));
   ABSL_ASSIGN_OR_RETURN(const auto targets, TargetsOf(options, engine.share));
   ABSL_ASSIGN_OR_RETURN(const auto credentials, options.tls.PeerCredentials());
+
+  if (std::error_code ignored; std::filesystem::exists(options.data / kSqliteFile, ignored)) {
+    return Unmet(options.data.string(),
+                 " holds an embedded server's data; give --data a directory for ",
+                 "caches, and move the data by a backup and --restore");
+  }
 
   OpenedEngine opened;
   ABSL_ASSIGN_OR_RETURN(DataDirectory directory, DataDirectory::Lock(options.data));

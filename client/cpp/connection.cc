@@ -56,7 +56,9 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
                                                     " did not answer within ",
                                                     absl::FormatDuration(options_.timeout)));
   }
-  if (code == absl::StatusCode::kUnavailable) {
+  const bool blames_another = status.error_message().starts_with("shard ") ||
+                              status.error_message().starts_with("PostgreSQL");
+  if (code == absl::StatusCode::kUnavailable && !blames_another) {
     // That is all that a server says when it wants TLS, or a certificate.
     const bool hung_up = absl::StrContains(status.error_message(), "failed to connect") &&
                          !absl::StrContains(status.error_message(), "refused");

@@ -3,6 +3,7 @@
 #include "lib/api/access.h"
 #include "lib/api/checks.h"
 #include "lib/service/experiments.h"
+#include "lib/service/indexing.h"
 #include "lib/service/limits.h"
 #include "lib/service/timestamps.h"
 
@@ -120,24 +121,30 @@ absl::Status StartExperiment(Call call, const v1::StartExperimentRequest& reques
   stored::Experiment experiment;
   experiment.set_id(UnpredictableNumber());
   ABSL_ASSIGN_OR_RETURN(*experiment.mutable_about(), SettingsOf(request));
-  return Write(
-      call, request, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
-        const Catalogue& catalogue = *snapshot.catalogue;
-        if (catalogue.experiments.contains(request.name())) {
-          return absl::AlreadyExistsError(
-              absl::StrCat("experiment ", Quoted(request.name()), " already exists"));
-        }
-        if (catalogue.experiments.size() >= limits::kExperiments) {
-          return Exhausted("experiments of one collection", limits::kExperiments);
-        }
-        if (const auto* running = RunningExperiment(catalogue, request.label())) {
-          return Unmet("experiment ", Quoted(running->about().name()), " is running on that label");
-        }
-        ABSL_RETURN_IF_ERROR(AddArms(request, snapshot, *experiment.mutable_about()));
-        CatalogueWriter(batch).PutExperiment(experiment);
-        *response.mutable_experiment() = experiment.about();
-        return absl::OkStatus();
-      });
+  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
+  for (const SnapshotPtr now = collection->Current();
+       const auto& challenger : request.challengers()) {
+    if (const auto version = now->catalogue->Resolve(challenger.version()); version.ok()) {
+      ABSL_RETURN_IF_ERROR(AwaitIndexes(*collection, (*version)->number(), call.task));
+    }
+  }
+  return Write(*collection, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
+    const Catalogue& catalogue = *snapshot.catalogue;
+    if (catalogue.experiments.contains(request.name())) {
+      return absl::AlreadyExistsError(
+          absl::StrCat("experiment ", Quoted(request.name()), " already exists"));
+    }
+    if (catalogue.experiments.size() >= limits::kExperiments) {
+      return Exhausted("experiments of one collection", limits::kExperiments);
+    }
+    if (const auto* running = RunningExperiment(catalogue, request.label())) {
+      return Unmet("experiment ", Quoted(running->about().name()), " is running on that label");
+    }
+    ABSL_RETURN_IF_ERROR(AddArms(request, snapshot, *experiment.mutable_about()));
+    CatalogueWriter(batch).PutExperiment(experiment);
+    *response.mutable_experiment() = experiment.about();
+    return absl::OkStatus();
+  });
 }
 
 absl::Status StopExperiment(Call call, const v1::StopExperimentRequest& request,

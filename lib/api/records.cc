@@ -16,34 +16,8 @@ namespace {
 
 constexpr size_t kDefaultPageRecords = 100;
 constexpr size_t kPageBytes = 2 << 20;  // With one more record, still under gRPC's default 4 MiB.
-// Reading a record from the store takes about as long as comparing this many ids in memory.
-constexpr size_t kIdsPerStoredRecord = 100;
-
-using PageFiller = absl::FunctionRef<bool(const RecordView&)>;
-
-// The store keeps ids in order, and the snapshot says which of them are wanted.
-absl::Status WalkInOrder(Call call, const Snapshot& records, std::string_view after_id,
-                         size_t count, PageFiller add) {
-  const std::string prefix = records.StoredId("");
-  const size_t step = std::clamp<size_t>(count, 64, 1024);
-  for (std::string after(after_id);;) {
-    std::vector<std::string> ids;
-    const auto visit = [&](const RecordView& stored, Revision) {
-      if (!stored.id.starts_with(prefix)) return false;
-      ids.emplace_back(stored.id.substr(prefix.size()));
-      return ids.size() < step;
-    };
-    ABSL_RETURN_IF_ERROR(call.engine.store().Scan(records.info->id, prefix + after, visit));
-    ABSL_ASSIGN_OR_RETURN(
-        const auto found,
-        records.Find(std::vector<std::string_view>(ids.begin(), ids.end()), call.task));
-    for (const std::optional<RecordView>& record : found) {
-      if (record && !add(*record)) return absl::OkStatus();
-    }
-    if (ids.size() < step || !call.task.Check().ok()) return call.task.Check();
-    after = ids.back();
-  }
-}
+constexpr size_t kRecordsPerStep =
+    1024;  // So that other nodes send little that the page has no room for.
 
 }  // namespace
 
@@ -83,28 +57,20 @@ absl::Status Scroll(Call call, const v1::ScrollRequest& request, v1::ScrollRespo
   const size_t limit = request.limit() == 0 ? kDefaultPageRecords : request.limit();
   const bool across_tenants = !snapshot->info->tenant_field.empty() && request.tenant().empty();
   size_t bytes = 0;
-  std::string_view last_id;
-  const auto add = [&](RecordView record) {
-    if (std::cmp_equal(response.records_size(), limit) || bytes >= kPageBytes) {
-      response.set_next_after_id(last_id);
-      return false;
+  for (std::string_view last_id = request.after_id();;) {
+    const size_t step = std::min(limit - response.records_size(), kRecordsPerStep) + 1;
+    ABSL_ASSIGN_OR_RETURN(const auto next, scope.matching().PageAfter(last_id, step, call.task));
+    for (RecordView record : next) {
+      if (std::cmp_equal(response.records_size(), limit) || bytes >= kPageBytes) {
+        response.set_next_after_id(last_id);
+        return absl::OkStatus();
+      }
+      last_id = record.id;
+      if (across_tenants) record.id.remove_prefix(record.id.find(kTenantSeparator) + 1);
+      bytes += content.Copy(record, *response.add_records());
     }
-    last_id = record.id;
-    if (across_tenants) record.id.remove_prefix(record.id.find(kTenantSeparator) + 1);
-    bytes += content.Copy(record, *response.add_records());
-    return true;
-  };
-
-  const size_t matches = scope.matching().count();
-  const size_t passed_over =
-      (scope.owned().count() - matches) / std::max<size_t>(matches / limit, 1);
-  if (passed_over * kIdsPerStoredRecord <= matches) {
-    return WalkInOrder(call, scope.matching(), request.after_id(), limit + 1, add);
+    if (next.size() < step) return absl::OkStatus();
   }
-  ABSL_ASSIGN_OR_RETURN(const auto first,
-                        scope.matching().PageAfter(request.after_id(), limit + 1, call.task));
-  std::ignore = std::ranges::all_of(first, add);
-  return absl::OkStatus();
 }
 
 }  // namespace isotrope::api

@@ -9,6 +9,7 @@
 #include "lib/api/checks.h"
 #include "lib/base/errors.h"
 #include "lib/filter/payload.h"
+#include "lib/service/footprint.h"
 #include "lib/service/scope.h"
 
 namespace isotrope::api {
@@ -62,7 +63,14 @@ absl::StatusOr<v1::UpsertResponse> StageUpserts(std::span<const RecordView> reco
   absl::flat_hash_map<std::string_view, const RecordView*> in_batch(records.size());
   std::vector<std::string_view> ids(records.size());
   std::ranges::transform(records, ids.begin(), &RecordView::id);
-  ABSL_ASSIGN_OR_RETURN(const auto stored, snapshot.Find(ids, task));
+  size_t bytes = 0;
+  for (const RecordView& record : records) {
+    bytes +=
+        record.id.size() + record.vector.size_bytes() + record.text.size() + record.payload.size();
+  }
+  const size_t room =
+      footprint::OfWrite(snapshot, ids.size(), bytes) / std::max<size_t>(ids.size(), 1);
+  ABSL_ASSIGN_OR_RETURN(const auto stored, snapshot.Find(ids, task, {.room = room}));
   for (size_t i = 0; i < records.size(); ++i) {
     const RecordView& record = records[i];
     if (!live->transform().parameters().normalize) {

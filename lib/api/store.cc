@@ -38,7 +38,8 @@ void ListDamage(Call call, DamageByCollection& damage, DamageList& out) {
       v1::Damage& added = AddDamage(item, out);
       added.set_collection(snapshot->info->name);
       if (item.kind != Damage::kRecord) continue;
-      const auto found = snapshot->Find(std::vector<std::string_view>{item.key}, call.task);
+      const auto found =
+          FindInAnyMemory(*snapshot, std::vector<std::string_view>{item.key}, call.task);
       added.set_in_memory(found.ok() && found->front());
     }
     if (const absl::Status open = collection->CheckOpen(); !open.ok()) {

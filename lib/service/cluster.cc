@@ -5,7 +5,7 @@
 namespace isotrope {
 namespace {
 
-constexpr absl::Duration kLongestWaitForTurn = absl::Minutes(1);
+constexpr absl::Duration kLongestWaitForTurn = absl::Seconds(10);
 
 absl::StatusOr<SharedStore::Lock> LockIn(Store& store, std::string_view what,
                                          absl::Duration patience) {

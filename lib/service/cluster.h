@@ -49,6 +49,11 @@ struct Cluster {
   std::atomic<bool> store_is_up = true;
 };
 
+// The snapshot that some work took cannot be used any more. The work has changed nothing, and can
+// start again from a new one.
+inline absl::Status Outdated(std::string_view why) { return absl::OutOfRangeError(why); }
+inline bool IsOutdated(const absl::Status& status) { return absl::IsOutOfRange(status); }
+
 // Keeps other nodes from doing `what` while the result lives. An embedded store has no others.
 // Unavailable: one of them has been at it for too long.
 absl::StatusOr<SharedStore::Lock> TakeTurn(Store& store, std::string_view what);

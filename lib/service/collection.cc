@@ -50,7 +50,10 @@ absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedInde
     Batch batch;
     ABSL_RETURN_IF_ERROR(decide(*base, batch));
     const absl::Cleanup tell = [this] { host_.on_change(shared_from_this()); };
-    if (batch.empty()) return base;
+    if (batch.empty()) {
+      ABSL_RETURN_IF_ERROR(host_.cluster ? host_.cluster->store.AwaitDurable() : absl::OkStatus());
+      return base;
+    }
     ABSL_RETURN_IF_ERROR(CheckOpen());
     return Commit(*base, batch, staged);
   });
@@ -59,7 +62,7 @@ absl::StatusOr<SnapshotPtr> Collection::Change(Decision decide, const StagedInde
 absl::StatusOr<SnapshotPtr> Collection::AsOnlyWriter(
     absl::FunctionRef<absl::StatusOr<SnapshotPtr>(const SnapshotPtr&)> work) {
   absl::MutexLock queue(turn_mu_);
-  ABSL_ASSIGN_OR_RETURN(const auto turn, TakeTurn(host_.store, absl::StrCat("write/", info_->id)));
+  ABSL_ASSIGN_OR_RETURN(const auto turn, TakeWritersTurn());
   absl::MutexLock lock(write_mu_);
   if (host_.cluster != nullptr) {
     ABSL_ASSIGN_OR_RETURN(const LogPosition head, ReadHead());
@@ -74,13 +77,17 @@ absl::StatusOr<SnapshotPtr> Collection::AsOnlyWriter(
 absl::StatusOr<SnapshotPtr> Collection::Commit(const Snapshot& base, const Batch& batch,
                                                const StagedIndexes* staged) {
   behind_ = true;  // Even a commit that reports an error may have reached the disk.
-  ABSL_RETURN_IF_ERROR(host_.store.Commit(info_->id, base.revision, batch));
+  const absl::Status committed = host_.store.Commit(info_->id, base.revision, batch);
+  ABSL_RETURN_IF_ERROR(absl::IsAborted(committed) ? Outdated(committed.message()) : committed);
   std::vector<Shard> shards = base.shards;
   for (size_t i = 0; staged != nullptr && staged->layout == base.layout && i < shards.size(); ++i) {
     shards[i] = shards[i].With(staged->version, staged->by_shard[i]);
   }
-  ABSL_ASSIGN_OR_RETURN(Draft next, Follow(base, std::move(shards), base.revision + 1));
-  return Publish(std::move(next));
+  absl::StatusOr<Draft> next = Follow(base, std::move(shards), base.revision + 1);
+  if (next.ok()) return Publish(*std::move(next));
+  return absl::UnavailableError(
+      absl::StrCat("the change was committed as revision ", base.revision + 1,
+                   ", but cannot be read back yet: ", next.status().message()));
 }
 
 absl::Status Collection::Compact(Task& task) {
@@ -173,14 +180,15 @@ Collection::Draft Collection::NewDraft(LogPosition position, size_t total) const
 
 SnapshotPtr Collection::Publish(Draft next) {
   behind_ = false;
+  const SnapshotPtr old = Current();  // It is freed after the unlock.
+  absl::MutexLock lock(current_mu_);
+  // Under the lock, so that whoever finds it in the history gets no earlier one from Current().
   if (next->remote) {
     auto share = std::make_shared<Snapshot>(info_, next->revision, next->catalogue, next->shards,
                                             std::nullopt, next->stamp);
     next->remote->pin = history_.Add(std::move(share), next->remote->total).pin;
     ceiling_->Lift();
   }
-  const SnapshotPtr old = Current();  // It is freed after the unlock.
-  absl::MutexLock lock(current_mu_);
   at_ceiling_.reset();
   return current_ = std::move(next);
 }

@@ -77,13 +77,10 @@ class Collection : public std::enable_shared_from_this<Collection> {
   // damaged entries with what depends on them, and opens the collection if it was closed.
   absl::Status Repair(std::span<const Damage> damage, Task& task);
 
-  // These four are for a cluster, where other nodes commit too.
+  // These three are for a cluster, where other nodes commit too.
 
   // Follows the log up to `head`, or reads it all anew if it cannot be followed from here.
   absl::Status CatchUp(LogPosition head);
-  // This node's shard alone at `position`, or at an earlier revision if the store is down.
-  // OutOfRange: it has passed that by.
-  absl::StatusOr<SnapshotPtr> ShareAt(LogPosition position);
   // Builds the indexes that other nodes have planned, beside searches and writes.
   absl::Status BuildMissingIndexes(Task& task);
   History& history() { return history_; }
@@ -108,6 +105,7 @@ class Collection : public std::enable_shared_from_this<Collection> {
       absl::FunctionRef<absl::StatusOr<SnapshotPtr>(const SnapshotPtr&)> work);
   absl::StatusOr<SnapshotPtr> Commit(const Snapshot& base, const Batch& batch,
                                      const StagedIndexes* staged);
+  absl::StatusOr<SharedStore::Lock> TakeWritersTurn();
   absl::Status StepTo(LogPosition head);
   absl::StatusOr<LogPosition> ReadHead() const;
 
@@ -129,8 +127,9 @@ class Collection : public std::enable_shared_from_this<Collection> {
   std::atomic<bool> dropped_ = false;
   std::atomic<size_t> left_out_ = 0;
 
-  absl::Mutex layout_mu_;  // Taken before write_mu_.
-  absl::Mutex turn_mu_;    // Likewise. A writer waits for other nodes under this alone.
+  absl::Mutex layout_mu_;       // Taken before write_mu_.
+  absl::Mutex turn_mu_;         // Likewise. A writer waits for other nodes under this alone.
+  bool turn_is_stuck_ = false;  // Guarded by turn_mu_.
   absl::Mutex write_mu_;
   bool behind_ = false;  // The log may hold more than current_. Guarded by write_mu_.
   mutable absl::Mutex current_mu_;

@@ -68,7 +68,7 @@ absl::Status Collection::Repair(std::span<const Damage> damage, Task& task) {
     for (const Damage& item : damage) {
       if (item.kind == Damage::kRecord) ids.push_back(item.key);
     }
-    ABSL_ASSIGN_OR_RETURN(const auto in_memory, base->Find(ids, task));
+    ABSL_ASSIGN_OR_RETURN(const auto in_memory, FindInAnyMemory(*base, ids, task));
     Batch batch;
     for (size_t i = 0; i < ids.size(); ++i) {
       batch.records.push_back(in_memory[i].value_or(RecordView{ids[i]}));

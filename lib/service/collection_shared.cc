@@ -9,6 +9,17 @@
 
 namespace isotrope {
 
+// The lock only spares writers from deciding twice, since a commit names the revision that it
+// follows. So a node that hangs while holding it is passed by.
+absl::StatusOr<SharedStore::Lock> Collection::TakeWritersTurn() {
+  constexpr absl::Duration kLongestTurn = absl::Seconds(10);
+  if (host_.cluster == nullptr) return nullptr;
+  auto turn = host_.cluster->store.Acquire(absl::StrCat("write/", info_->id),
+                                           turn_is_stuck_ ? absl::Milliseconds(20) : kLongestTurn);
+  turn_is_stuck_ = turn.ok() && *turn == nullptr;
+  return turn;
+}
+
 absl::StatusOr<LogPosition> Collection::ReadHead() const {
   ABSL_ASSIGN_OR_RETURN(const auto heads, host_.cluster->store.ReadHeads(info_->id));
   if (heads.collections.empty())
@@ -43,23 +54,6 @@ absl::Status Collection::StepTo(LogPosition head) {
     base = Publish(*std::move(next));
     if (base->revision >= head.revision) return absl::OkStatus();
   }
-}
-
-absl::StatusOr<SnapshotPtr> Collection::ShareAt(LogPosition position) {
-  const auto held = [&] {
-    const SnapshotPtr share = history_.At(position.revision).share;
-    return share != nullptr && share->stamp == position.stamp ? share : nullptr;
-  };
-  if (held() == nullptr && host_.cluster->store_is_up && Current()->revision <= position.revision) {
-    const absl::Status followed = CatchUp(position);
-    if (!absl::IsUnavailable(followed)) {
-      ABSL_RETURN_IF_ERROR(followed);
-    }
-  }
-  ABSL_RETURN_IF_ERROR(CheckOpen());
-  if (SnapshotPtr share = held()) return share;
-  if (SnapshotPtr newest = Current(); newest->revision < position.revision) return newest;
-  return absl::OutOfRangeError("the revision is no longer held");
 }
 
 SnapshotPtr Collection::Readable() const {

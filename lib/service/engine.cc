@@ -82,9 +82,10 @@ absl::Status Engine::ReadNamesLocked() {
 }
 
 absl::Status Engine::ChangeNames(absl::FunctionRef<absl::Status()> change) {
-  absl::MutexLock naming(naming_mu_);
   ABSL_ASSIGN_OR_RETURN(const auto turn, TakeTurn(*store_, "names"));
+  absl::MutexLock naming(naming_mu_);
   if (cluster_ != nullptr) {
+    ABSL_RETURN_IF_ERROR(cluster_->store.AwaitDurable());  // The change may find nothing to do.
     ABSL_RETURN_IF_ERROR(ReadNamesLocked());
   }
   return change();
@@ -157,7 +158,10 @@ absl::StatusOr<SnapshotPtr> Engine::Read(std::string_view name, Revision min_rev
   ABSL_RETURN_IF_ERROR(collection->CheckOpen());
   SnapshotPtr snapshot = collection->Readable();
   // A revision seen through an alias may be that of the collection that it has left.
-  if (snapshot->revision >= min_revision || name != collection->info().name) return snapshot;
+  const bool is_newest = cluster_ == nullptr || cluster_->store_is_up;
+  if (snapshot->revision >= min_revision || (is_newest && name != collection->info().name)) {
+    return snapshot;
+  }
   return absl::UnavailableError(absl::StrCat("collection ", Quoted(name), " is at revision ",
                                              snapshot->revision, ", before min_revision ",
                                              min_revision));

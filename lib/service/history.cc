@@ -37,6 +37,12 @@ History::Moment History::At(Revision revision) const {
   return found == entries_.end() ? Moment() : found->second.moment;
 }
 
+bool History::Has(LogPosition position) const {
+  absl::ReaderMutexLock lock(mu_);
+  const auto found = entries_.find(position.revision);
+  return found != entries_.end() && found->second.moment.share->position() == position;
+}
+
 void History::Hold(Revision revision) {
   absl::MutexLock lock(mu_);
   const auto found = entries_.find(revision);

@@ -27,6 +27,7 @@ class History {
   Moment Add(Snapshot::View share, size_t total);
   // Without a share if that revision is not here.
   Moment At(Revision revision) const;
+  bool Has(LogPosition position) const;
 
   // Keeps a revision for some seconds more, because another node is reading it.
   void Hold(Revision revision);

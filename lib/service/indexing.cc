@@ -117,7 +117,7 @@ absl::Status AwaitIndexes(const Collection& collection, VersionNumber number, Ta
     const SnapshotPtr snapshot = collection.Current();
     if (!snapshot->ResolveLoaded(absl::StrCat(number)).ok()) return absl::OkStatus();
     absl::Status status = snapshot->AwaitIndexes(number, task);
-    if (!absl::IsOutOfRange(status) || collection.Current() == snapshot) return status;
+    if (!IsOutdated(status) || collection.Current() == snapshot) return status;
   }
 }
 

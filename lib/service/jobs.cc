@@ -104,7 +104,8 @@ absl::StatusOr<v1::Job> Jobs::Start(const std::shared_ptr<Collection>& collectio
     }
     if (absl::IsCancelled(outcome) && !active->cancelled) outcome = Interrupted();
     const absl::Status recorded = Retire(*collection, *active, outcome);
-    LOG_IF(ERROR, !recorded.ok() && !collection->dropped()) << "a job's end is lost: " << recorded;
+    LOG_IF(ERROR, !recorded.ok() && !absl::IsNotFound(recorded))
+        << "a job's end is lost: " << recorded.message();
   });
   return job;
 }
@@ -132,6 +133,7 @@ std::optional<v1::Job> Jobs::ProgressIn(const Collection& collection) const {
 void Jobs::HearOf(const Collection& collection, v1::Job progress) {
   if (progress.node() == node_) return;
   absl::MutexLock lock(mu_);
+  if (elsewhere_.size() > kJobsKept) elsewhere_.clear();  // Most of those nodes are long gone.
   auto& latest = elsewhere_[progress.node()];
   latest = {collection.info().id, std::move(progress)};
 }

@@ -107,7 +107,11 @@ absl::StatusOr<Revision> MoveLabel(Collection& collection, const Destination& to
   for (const v1::LabelMove asked = move;; move = asked) {
     const SnapshotPtr examined = collection.Current();
     ABSL_RETURN_IF_ERROR(Moved(*examined->catalogue, to, move).status());
-    if (move.version() == move.previous_version()) return examined->revision;
+    if (move.version() == move.previous_version()) {
+      const auto nothing = [](const Snapshot&, Batch&) { return absl::OkStatus(); };
+      ABSL_RETURN_IF_ERROR(collection.Change(nothing).status());  // It may not be durable yet.
+      return examined->revision;
+    }
     ABSL_RETURN_IF_ERROR(Examine(collection, examined, to, move, task));
 
     bool still_holds = false;

@@ -1,21 +1,18 @@
 #include "lib/service/node.h"
 
-#include <set>
-
 #include "absl/log/log.h"
 #include "absl/time/clock.h"
 #include "lib/base/errors.h"
 #include "lib/service/engine.h"
+#include "lib/service/orphans.h"
 
 namespace isotrope {
 namespace {
 
 constexpr absl::Duration kTick = absl::Milliseconds(100);
 constexpr absl::Duration kTimeBetweenChores = absl::Seconds(1);
-// A node's lock goes with its connection, so it gets this long to connect again.
-constexpr absl::Duration kGraceForJobs = absl::Seconds(3);
-
-std::string PresenceOf(std::string_view node) { return absl::StrCat("node/", node); }
+// After this long, the asker does better with another replica.
+constexpr absl::Duration kLongestCatchUp = absl::Milliseconds(500);
 
 // The store's loss is logged once, by the HeadReader.
 void WarnOf(const absl::Status& status, std::string_view doing) {
@@ -28,7 +25,7 @@ void WarnOf(const absl::Status& status, std::string_view doing) {
 Node::Node(Engine& engine, Cluster& cluster, absl::Duration log_age)
     : engine_(engine), cluster_(cluster), log_age_(log_age) {
   threads_.Post([this] { Listen(); });
-  threads_.Post([this] { FollowLogs(); });
+  threads_.Post([this] { PollWhenNoticed(); });
   threads_.Post([this] { DoChores(); });
   threads_.Post([this] {
     while (!stopping_.WaitForNotificationWithTimeout(kTick)) {
@@ -39,34 +36,19 @@ Node::Node(Engine& engine, Cluster& cluster, absl::Duration log_age)
 }
 
 Node::~Node() {
-  absl::MutexLock lock(mu_);  // Its release wakes FollowLogs().
+  absl::MutexLock lock(mu_);  // Its release wakes PollWhenNoticed().
   stopping_.Notify();
   noticed_ = true;
 }
 
-absl::Status Node::Refresh(std::span<const std::string> names) {
-  while (true) {
-    std::set<CollectionId> wanted;
-    for (const std::string& name : names) {
-      const auto collection = engine_.Find(name);
-      wanted.insert(collection.ok() ? (*collection)->info().id : kServerNotes);
-    }
-    const auto heads = heads_.Read(wanted);
-    if (heads == nullptr) return absl::OkStatus();
-    absl::Status status;
-    if (!engine_.HasNames(heads->names)) {
-      status = engine_.ReadNames();
-      if (status.ok()) continue;  // The names may stand for other collections now.
-    }
-    for (const auto& [id, head] : heads->collections) {
-      const auto collection =
-          wanted.empty() || wanted.contains(id) ? engine_.FindById(id) : nullptr;
-      if (collection != nullptr && collection->Current()->revision <= head.revision) {
-        status.Update(collection->CatchUp(head));
-      }
-    }
-    return absl::IsUnavailable(status) || absl::IsNotFound(status) ? absl::OkStatus() : status;
-  }
+absl::Status Node::Refresh(std::span<const std::string> names, const Task& task) {
+  ABSL_RETURN_IF_ERROR(CheckNotCutOff());
+  return follower_.Refresh(names, task);
+}
+
+absl::Status Node::CheckNotCutOff() const {
+  if (!cut_off_ || store_is_up()) return absl::OkStatus();
+  return absl::UnavailableError("this node has lost PostgreSQL, which other nodes still reach");
 }
 
 absl::StatusOr<ShardAnswer> Node::Answer(const wire::AskRequest& question, Task& task) {
@@ -74,13 +56,26 @@ absl::StatusOr<ShardAnswer> Node::Answer(const wire::AskRequest& question, Task&
   if (question.shard() != index || question.shards() != of) {
     return Unmet("its address in --peers is that of a node of shard ", index, "/", of);
   }
+  if (question.collection() == kServerNotes) {
+    if (store_is_up()) return ShardAnswer();
+    return absl::UnavailableError("it has lost PostgreSQL");
+  }
   auto collection = engine_.FindById(question.collection());
   if (collection == nullptr) {
-    if (!cluster_.store_is_up) return absl::UnavailableError("it has not seen the collection");
+    if (!store_is_up()) return absl::UnavailableError("it has lost PostgreSQL");
     ABSL_RETURN_IF_ERROR(engine_.ReadNames());
     collection = engine_.FindById(question.collection());
   }
   if (collection == nullptr) return NotFound("the collection was dropped");
+
+  const LogPosition position{question.revision(), question.stamp()};
+  if (!collection->history().Has(position) && store_is_up() &&
+      collection->Current()->revision <= position.revision) {
+    const absl::Status reached = follower_.Reach(collection, position, kLongestCatchUp, task);
+    if (!reached.ok() && !absl::IsUnavailable(reached)) return reached;
+  }
+  ABSL_RETURN_IF_ERROR(
+      Reservation(cluster_.memory, Need::kLasting).Add(question.room(), "this change"));
   return ShardAnswer::To(question, *collection, task);
 }
 
@@ -109,23 +104,13 @@ void Node::Hear(const SharedStore::Notice& notice) {
 }
 
 // Notices only save time: whatever a lost one was about is found within a second.
-void Node::FollowLogs() {
+void Node::PollWhenNoticed() {
   while (!stopping_.HasBeenNotified()) {
-    WarnOf(FollowOnce(), "following the log");
+    WarnOf(follower_.Poll(), "following the log");
     absl::MutexLock lock(mu_);
     mu_.AwaitWithTimeout(absl::Condition(&noticed_), kTimeBetweenChores);
     noticed_ = false;
   }
-}
-
-absl::Status Node::FollowOnce() {
-  const auto heads = heads_.Read({});
-  if (heads == nullptr) return absl::OkStatus();
-  absl::Status status = engine_.HasNames(heads->names) ? absl::OkStatus() : engine_.ReadNames();
-  for (const auto& [id, head] : heads->collections) {
-    if (const auto collection = engine_.FindById(id)) status.Update(collection->CatchUp(head));
-  }
-  return status;
 }
 
 void Node::Announce(Collection& collection) {
@@ -146,36 +131,30 @@ void Node::Announce(Collection& collection) {
 }
 
 void Node::DoChores() {
-  while (!stopping_.WaitForNotificationWithTimeout(kTimeBetweenChores)) {
-    if (!cluster_.store_is_up) {
-      orphans_.clear();
-      continue;
+  Orphans orphans;
+  for (int seconds_alone = 0; !stopping_.WaitForNotificationWithTimeout(kTimeBetweenChores);) {
+    WarnOf(orphans.FailOverdue(engine_, cluster_), "ending a job");
+    if (store_is_up()) {
+      seconds_alone = 0;
+      WarnOf(cluster_.store.TrimLogs(log_age_), "trimming the log");
+    } else if (AnotherReachesTheStore()) {
+      ++seconds_alone;  // Once is no proof: the other may only have been quicker to connect again.
     }
-    FailOrphanedJobs();
-    WarnOf(cluster_.store.TrimLogs(log_age_), "trimming the log");
+    cut_off_ = seconds_alone > 1;
   }
 }
 
-void Node::FailOrphanedJobs() {
-  const absl::Time now = absl::Now();
-  const auto earlier = std::exchange(orphans_, {});
-  for (const auto& collection : engine_.List()) {
-    const SnapshotPtr snapshot = collection->Current();
-    for (const auto& [id, job] : snapshot->catalogue->jobs) {
-      if (job.has_end_time() || engine_.jobs().IsHere(*collection, id)) continue;
-      if (job.node() != cluster_.node) {
-        const auto vacant = Volunteer(cluster_.store, PresenceOf(job.node()));
-        if (!vacant.ok() || *vacant == nullptr) continue;
-      }
-      const std::pair key(collection->info().id, id);
-      const absl::Time since = orphans_[key] = earlier.contains(key) ? earlier.at(key) : now;
-      if (now - since < kGraceForJobs) continue;
-      const absl::Status cause = absl::AbortedError(
-          absl::StrCat("node ", Quoted(job.node()),
-                       " stopped or lost the store before the job ended; ", "start it again"));
-      WarnOf(Jobs::End(*collection, id, cause), "ending a job");
-    }
+bool Node::AnotherReachesTheStore() const {
+  if (cluster_.peers.empty()) return false;
+  wire::AskRequest question;
+  question.set_shards(cluster_.share.of);
+  const Task briefly(engine_.pool(), Priority::kBackground,
+                     [end = absl::Now() + kTimeBetweenChores] { return absl::Now() > end; });
+  for (uint32_t turn = 0; turn < 2 * cluster_.share.of; ++turn) {  // One may reach this very node.
+    question.set_shard(turn / 2);
+    if (cluster_.peers.Ask(question.shard(), question)->Await(briefly).ok()) return true;
   }
+  return false;
 }
 
 }  // namespace isotrope

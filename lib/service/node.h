@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
+#include <atomic>
 #include <span>
 #include <string>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
@@ -12,44 +10,45 @@
 #include "absl/time/time.h"
 #include "lib/base/pool.h"
 #include "lib/service/cluster.h"
-#include "lib/service/head_reader.h"
+#include "lib/service/log_follower.h"
 #include "lib/service/shard_answer.h"
 
 namespace isotrope {
 
 class Engine;
 
-// Keeps an engine in step with the other nodes on its store, and answers them. Thread-safe.
+// An engine's dealings with the other nodes on its store. Thread-safe.
 class Node {
  public:
   // The log is trimmed to `log_age`.
   Node(Engine& engine, Cluster& cluster, absl::Duration log_age);
   ~Node();
 
-  // Applies all that was committed before this call to the names, and to the collections that
-  // these stand for, or to every one if there are none. Does nothing while the store is down.
-  absl::Status Refresh(std::span<const std::string> names);
+  bool store_is_up() const { return cluster_.store_is_up; }
+  // Unavailable: it has lost a store that other nodes still reach, so its caches are going stale.
+  absl::Status CheckNotCutOff() const;
+
+  // As LogFollower::Refresh(), unless it is cut off.
+  absl::Status Refresh(std::span<const std::string> names, const Task& task);
 
   absl::StatusOr<ShardAnswer> Answer(const wire::AskRequest& question, Task& task);
 
  private:
   void Listen();
   void Hear(const SharedStore::Notice& notice);
-  void FollowLogs();
-  absl::Status FollowOnce();
-  void DoChores();
+  void PollWhenNoticed();
   void Announce(Collection& collection);
-  void FailOrphanedJobs();
+  void DoChores();
+  bool AnotherReachesTheStore() const;
 
   Engine& engine_;
   Cluster& cluster_;
   const absl::Duration log_age_;
-  HeadReader heads_{cluster_};
+  LogFollower follower_{engine_, cluster_};
+  std::atomic<bool> cut_off_ = false;
   absl::Notification stopping_;
   absl::Mutex mu_;
   bool noticed_ ABSL_GUARDED_BY(mu_) = true;
-  // Since when each unfinished job has had no node. Only DoChores() uses it.
-  std::map<std::pair<CollectionId, uint64_t>, absl::Time> orphans_;
   Pool threads_{4};  // Last, so that they are joined first.
 };
 

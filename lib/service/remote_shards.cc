@@ -12,7 +12,8 @@ namespace {
 
 // Other calls take turns on the same replicas, so the next try may not reach the next one.
 constexpr int kMostTries = 12;
-constexpr absl::Duration kPauseWhileBuilding = absl::Milliseconds(10);
+constexpr absl::Duration kPauseWhileWaiting = absl::Milliseconds(5);
+constexpr absl::Duration kLongestWait = absl::Hours(1);  // For a job, which has no deadline.
 constexpr std::string_view kShardPayload = "isotrope/missing-shard";
 
 absl::Status Missing(const wire::AskRequest& question, const absl::Status& cause) {
@@ -56,6 +57,7 @@ absl::StatusOr<RemoteShards::Answer> RemoteShards::Round::AwaitOne(Asked& asked,
                                                                    const Task& task) const {
   Peers& peers = shards_->cluster->peers;
   const wire::AskRequest& question = *asked.question;
+  const absl::Time give_up = absl::Now() + kLongestWait;
   std::optional<Revision> stuck_at;
   bool passed_by = false;
   absl::Status failure;
@@ -63,24 +65,27 @@ absl::StatusOr<RemoteShards::Answer> RemoteShards::Round::AwaitOne(Asked& asked,
     auto pieces = asked.call->Await(task);
     if (pieces.ok() && !pieces->front().has_stuck_at()) return Answer{*std::move(pieces)};
     ABSL_RETURN_IF_ERROR(task.Check());
-    failure = pieces.status();
-    if (pieces.ok()) {
-      stuck_at = std::max(stuck_at.value_or(0), pieces->front().stuck_at());
-    } else if (absl::IsAborted(failure)) {
-      absl::SleepFor(kPauseWhileBuilding);
-      continue;
-    } else if (absl::IsOutOfRange(failure)) {
-      passed_by = true;
-    } else if (!absl::IsUnavailable(failure)) {
+    failure = pieces.ok() ? absl::UnavailableError("it has lost PostgreSQL") : pieces.status();
+    if (absl::IsResourceExhausted(failure) || absl::IsNotFound(failure)) {
       return About(failure, "shard ", question.shard(), "/", question.shards());
     }
+    if (absl::IsAborted(failure) && absl::Now() < give_up) {
+      absl::SleepFor(kPauseWhileWaiting);
+      continue;
+    }
+    if (pieces.ok()) stuck_at = std::max(stuck_at.value_or(0), pieces->front().stuck_at());
+    passed_by |= IsOutdated(failure);
     if (tries++ == kMostTries || peers.IsDown(question.shard())) break;
-    absl::SleepFor(absl::Microseconds(50 * tries * tries));
+    absl::SleepFor(absl::Microseconds(100 * tries * tries));
   }
-  if (!stuck_at && !passed_by) return Missing(question, failure);
-  if (stuck_at) shards_->ceiling->LowerTo(*stuck_at);
-  return absl::OutOfRangeError(absl::StrCat("shard ", question.shard(), "/", question.shards(),
-                                            " cannot serve revision ", question.revision()));
+  // Only while no node can write is an earlier revision as good as the newest.
+  if (stuck_at && !shards_->cluster->store_is_up) {
+    shards_->ceiling->LowerTo(*stuck_at);
+  } else if (!passed_by) {
+    return Missing(question, failure);
+  }
+  return Outdated(absl::StrCat("shard ", question.shard(), "/", question.shards(),
+                               " cannot serve revision ", question.revision()));
 }
 
 std::optional<uint32_t> MissingShard(const absl::Status& status) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <limits>
@@ -22,7 +21,10 @@ class Ceiling {
   static constexpr Revision kNone = std::numeric_limits<Revision>::max();
 
   Revision get() const { return revision_; }
-  void LowerTo(Revision revision) { revision_ = std::min(get(), revision); }
+  void LowerTo(Revision revision) {
+    for (Revision now = get(); revision < now && !revision_.compare_exchange_weak(now, revision);) {
+    }
+  }
   void Lift() { revision_ = kNone; }
 
  private:
@@ -43,9 +45,9 @@ struct RemoteShards {
   // Questions that are under way, so that the caller can work on its own shard meanwhile.
   class Round {
    public:
-    // Tries other replicas, and waits for an index that is being built.
+    // Tries other replicas, and waits for one that is catching up or indexing.
     // Unavailable: names a shard that has not answered.
-    // OutOfRange: a shard cannot serve this revision; start again from a new snapshot.
+    // Outdated(): a shard cannot serve this revision.
     absl::StatusOr<Answers> Await(Task& task);
 
    private:

@@ -36,9 +36,10 @@ absl::Status CheckIndexed(const Snapshot& asked, VersionNumber version, Collecti
   const SnapshotPtr newest = collection.Current();
   // An index joins the revision that is newest when it is done, and no earlier one.
   if (newest->revision == asked.revision || !newest->shards.front().HasIndex(version)) {
-    if (newest->ResolveLoaded(absl::StrCat(version)).ok()) return absl::AbortedError("indexing");
+    if (newest->ResolveLoaded(absl::StrCat(version)).ok())
+      return absl::AbortedError("it is still building the index");
   }
-  return absl::OutOfRangeError("the version has no index at that revision");
+  return Outdated("the version has no index at that revision");
 }
 
 }  // namespace
@@ -46,11 +47,15 @@ absl::Status CheckIndexed(const Snapshot& asked, VersionNumber version, Collecti
 absl::StatusOr<ShardAnswer> ShardAnswer::To(const wire::AskRequest& question,
                                             Collection& collection, Task& task) {
   ShardAnswer answer;
-  ABSL_ASSIGN_OR_RETURN(answer.snapshot_,
-                        collection.ShareAt({question.revision(), question.stamp()}));
-  if (answer.snapshot_->revision < question.revision()) {
-    answer.head_.set_stuck_at(answer.snapshot_->revision);
+  ABSL_RETURN_IF_ERROR(collection.CheckOpen());
+  const Revision newest = collection.Current()->revision;
+  answer.snapshot_ = collection.history().At(question.revision()).share;
+  if (answer.snapshot_ == nullptr && newest < question.revision()) {
+    answer.head_.set_stuck_at(newest);
     return answer;
+  }
+  if (answer.snapshot_ == nullptr || answer.snapshot_->stamp != question.stamp()) {
+    return Outdated("the revision is no longer held");
   }
   ABSL_RETURN_IF_ERROR(CheckIndexed(*answer.snapshot_, question.version(), collection));
   ABSL_ASSIGN_OR_RETURN(const auto view, ViewAskedFor(answer.snapshot_, question, task));
@@ -99,13 +104,12 @@ absl::Status ShardAnswer::Fill(const wire::AskRequest& question, const Snapshot&
         entries_.push_back({question.list().ids_only() ? RecordView{record.id} : record});
       }
       break;
-    case wire::AskRequest::kPage: {
-      const wire::Page& page = question.page();
-      ABSL_ASSIGN_OR_RETURN(const auto first,
-                            records.PageAfter(page.after_id(), page.size(), task));
-      for (const RecordView& record : first) entries_.push_back({record});
+    case wire::AskRequest::kPage:
+      for (const RecordView& record :
+           shard.PageAfter(question.page().after_id(), question.page().size())) {
+        entries_.push_back({record});
+      }
       break;
-    }
     case wire::AskRequest::kSearch:
       return FillHits(question, shard, task);
     case wire::AskRequest::kMoments:

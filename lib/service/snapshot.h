@@ -36,6 +36,12 @@ struct Census {
   size_t written_after = 0;
 };
 
+// These matter only in a cluster.
+struct FindOptions {
+  size_t room = 0;  // For each id. ResourceExhausted: its shard on another node has not so much.
+  bool ask_own_shard = false;  // About those that this replica lacks.
+};
+
 // A collection at one revision. A request takes one, so no reply mixes revisions or versions.
 // Each read asks every shard, here or on another node, and merges the answers; in a cluster it
 // fails as RemoteShards::Round does. Immutable. What it returns lives as long as both it and the
@@ -65,7 +71,8 @@ struct Snapshot {
 
   // The record of each id, where there is one.
   absl::StatusOr<std::vector<std::optional<RecordView>>> Find(std::span<const std::string_view> ids,
-                                                              Task& task) const;
+                                                              Task& task,
+                                                              FindOptions options = {}) const;
   // A uniform sample that depends only on the seed and the ids.
   absl::StatusOr<std::vector<RecordView>> Sample(size_t size, uint64_t seed, Task& task) const;
   // The first `size` in order of id.
@@ -134,6 +141,11 @@ struct Snapshot {
   // All the other nodes' records, for as long as some task keeps them.
   Shared<RemoteShards::Answers> gathered;
 };
+
+// As Snapshot::Find(), but in a cluster it asks again and again for those that it has not found, so
+// as to reach each replica: one that started after a record was damaged has left it out.
+absl::StatusOr<std::vector<std::optional<RecordView>>> FindInAnyMemory(
+    const Snapshot& snapshot, std::span<const std::string_view> ids, Task& task);
 
 // A hash of each record's id and vector.
 absl::StatusOr<std::vector<uint32_t>> FingerprintsOf(std::span<const RecordView> records,

@@ -16,11 +16,14 @@ using Records = std::vector<RecordView>;
 // Fewer records than this are no risk to the budget.
 constexpr size_t kManyRecords = 4096;
 
-absl::Status CheckRoomToGather(const Snapshot& snapshot, size_t records) {
-  if (!snapshot.remote || records < kManyRecords) return absl::OkStatus();
+absl::StatusOr<std::unique_ptr<Reservation>> RoomToGather(const Snapshot& snapshot,
+                                                          size_t records) {
+  if (!snapshot.remote || records < kManyRecords) return nullptr;
   const size_t elsewhere = records - records / snapshot.shard_count();
-  return Reservation(snapshot.remote->cluster->memory, Need::kLasting)
-      .Add(footprint::OfGathered(snapshot, elsewhere), "gathering other shards' records");
+  auto room = std::make_unique<Reservation>(snapshot.remote->cluster->memory, Need::kLasting);
+  ABSL_RETURN_IF_ERROR(
+      room->Add(footprint::OfGathered(snapshot, elsewhere), "gathering other shards' records"));
+  return room;
 }
 
 absl::StatusOr<Records> ListRecords(const Snapshot& snapshot, Revision after, Revision through,
@@ -46,13 +49,14 @@ absl::StatusOr<Records> ListRecords(const Snapshot& snapshot, Revision after, Re
 }  // namespace
 
 absl::StatusOr<std::vector<std::optional<RecordView>>> Snapshot::Find(
-    std::span<const std::string_view> ids, Task& task) const {
+    std::span<const std::string_view> ids, Task& task, FindOptions options) const {
   std::vector<std::optional<RecordView>> found(ids.size());
   std::vector<std::vector<size_t>> elsewhere(remote ? shard_count() : 0);
   for (size_t i = 0; i < ids.size(); ++i) {
     const size_t shard = ShardOf(ids[i]);
     if (!remote || shard == remote->cluster->share.index) {
       found[i] = shards[remote ? 0 : shard].Find(ids[i]);
+      if (remote && !found[i] && options.ask_own_shard) elsewhere[shard].push_back(i);
     } else if (remote->left_out.contains(shard)) {
       return absl::UnavailableError(
           absl::StrCat("id ", Quoted(ids[i]), " belongs to shard ", shard, ", which is missing"));
@@ -62,10 +66,13 @@ absl::StatusOr<std::vector<std::optional<RecordView>>> Snapshot::Find(
   }
   if (!remote) return found;
 
-  auto others = remote->Ask([&](uint32_t shard, wire::AskRequest& question) {
-    for (const size_t i : elsewhere[shard]) question.mutable_find()->add_ids(ids[i]);
-    return question.has_find();
-  });
+  auto others = remote->Ask(
+      [&](uint32_t shard, wire::AskRequest& question) {
+        for (const size_t i : elsewhere[shard]) question.mutable_find()->add_ids(ids[i]);
+        question.set_room(elsewhere[shard].size() * options.room);
+        return question.has_find();
+      },
+      options.ask_own_shard && !remote->cluster->peers.empty());
   ABSL_ASSIGN_OR_RETURN(const auto answers, others.Await(task));
   for (const auto& answer : answers) {
     answer->ForEachRecord([&](const wire::Record& record) {
@@ -84,7 +91,8 @@ absl::StatusOr<Records> Snapshot::Sample(size_t size, uint64_t seed, Task& task)
   for (const Shard& shard : shards) add(shard.Sample(size, seed));
 
   const auto ask = [&]() -> absl::StatusOr<RemoteShards::Answers> {
-    ABSL_RETURN_IF_ERROR(CheckRoomToGather(*this, std::min(size * shard_count(), count())));
+    ABSL_ASSIGN_OR_RETURN(const auto room,
+                          RoomToGather(*this, std::min(size * shard_count(), count())));
     return AskOthers(*this,
                      [&](auto& question) {
                        question.mutable_sample()->set_size(size);
@@ -115,8 +123,7 @@ absl::StatusOr<Records> Snapshot::PageAfter(std::string_view id, size_t size, Ta
   });
   Records later;
   for (const Shard& shard : shards) {
-    std::ranges::copy_if(shard.WrittenBetween(0, revision), std::back_inserter(later),
-                         [&](const RecordView& record) { return record.id > id; });
+    std::ranges::copy(shard.PageAfter(id, size), std::back_inserter(later));
   }
   ABSL_ASSIGN_OR_RETURN(const auto answers, others.Await(task));
   for (const auto& answer : answers) {
@@ -129,9 +136,10 @@ absl::StatusOr<Records> Snapshot::PageAfter(std::string_view id, size_t size, Ta
 
 absl::StatusOr<Records> Snapshot::WrittenBetween(Revision after, Revision through,
                                                  Task& task) const {
+  std::unique_ptr<Reservation> room;
   if (remote && count() >= kManyRecords) {
     ABSL_ASSIGN_OR_RETURN(const Census census, TakeCensus(after, task));
-    ABSL_RETURN_IF_ERROR(CheckRoomToGather(*this, census.written_after));
+    ABSL_ASSIGN_OR_RETURN(room, RoomToGather(*this, census.written_after));
   }
   return ListRecords(*this, after, through, /*ids_only=*/false, task);
 }
@@ -152,6 +160,23 @@ absl::StatusOr<std::vector<uint32_t>> Snapshot::FingerprintsThrough(Revision thr
   ABSL_ASSIGN_OR_RETURN(const auto answers, others.Await(task));
   for (const auto& answer : answers) add(answer->head().fingerprints());
   return all;
+}
+
+absl::StatusOr<std::vector<std::optional<RecordView>>> FindInAnyMemory(
+    const Snapshot& snapshot, std::span<const std::string_view> ids, Task& task) {
+  constexpr int kTries = 32;
+  std::vector<std::optional<RecordView>> found(ids.size());
+  for (int tries = 0; tries < (snapshot.remote ? kTries : 1); ++tries) {
+    std::vector<std::string_view> left;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (!found[i]) left.push_back(ids[i]);
+    }
+    ABSL_ASSIGN_OR_RETURN(const auto more, snapshot.Find(left, task, {.ask_own_shard = true}));
+    for (auto next = more.begin(); auto& record : found) {
+      if (!record) record = *next++;
+    }
+  }
+  return found;
 }
 
 absl::StatusOr<std::vector<uint32_t>> FingerprintsOf(std::span<const RecordView> records,

@@ -132,6 +132,30 @@ std::optional<Row> Rows::Find(std::string_view id) const {
   return prefix_.empty() ? table_->Find(id, live_) : table_->Find(absl::StrCat(prefix_, id), live_);
 }
 
+std::vector<Row> Rows::PageAfter(std::string_view id, size_t size) const {
+  const std::string after = absl::StrCat(prefix_, id);
+  const auto before = [this](Row a, Row b) { return this->id(a) < this->id(b); };
+  std::vector<Row> page;  // A heap, with the last in front.
+  for (const Span& span : LiveSpans()) {
+    const auto slots = span.segment->SlotsById(span.end - span.begin);
+    const auto id_of = [&](uint16_t slot) { return span.segment->id(slot); };
+    auto slot = std::ranges::upper_bound(*slots, after, {}, id_of);
+    for (; slot != slots->end() && size > 0 && id_of(*slot).starts_with(prefix_); ++slot) {
+      const Row row = span.begin + *slot;
+      if (!live_.contains(row)) continue;
+      if (page.size() == size) {
+        if (!before(row, page.front())) break;
+        std::ranges::pop_heap(page, before);
+        page.pop_back();
+      }
+      page.push_back(row);
+      std::ranges::push_heap(page, before);
+    }
+  }
+  std::ranges::sort_heap(page, before);
+  return page;
+}
+
 Row Rows::FirstAfter(uint64_t revision) const {
   const auto all = std::views::iota(Row{0}, end_);
   const auto earlier = [&](Row row) { return lineage(row).revision <= revision; };

@@ -55,6 +55,8 @@ class Rows {
   size_t dead_bytes() const { return dead_bytes_; }
 
   std::optional<Row> Find(std::string_view id) const;
+  // The first `size` live rows whose ids sort after `id`, in that order.
+  std::vector<Row> PageAfter(std::string_view id, size_t size) const;
   // The first row written after `revision`, or end().
   Row FirstAfter(uint64_t revision) const;
 

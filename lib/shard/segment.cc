@@ -1,6 +1,8 @@
 #include "lib/shard/segment.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace isotrope {
 
@@ -29,6 +31,22 @@ RecordView Segment::record(size_t slot) const {
           {vector(slot).values, dimension_},
           {text, header.text_size},
           {text + header.text_size, header.payload_size}};
+}
+
+std::shared_ptr<const std::vector<uint16_t>> Segment::SlotsById(size_t count) const {
+  absl::MutexLock lock(by_id_mu_);
+  std::vector<uint16_t> slots;
+  if (by_id_ != nullptr) {
+    if (by_id_->size() >= count) return by_id_;
+    slots = *by_id_;
+  }
+  const auto known = std::ssize(slots);
+  slots.resize(count);
+  const auto id_of = [this](uint16_t slot) { return id(slot); };
+  std::iota(slots.begin() + known, slots.end(), known);
+  std::ranges::sort(slots.begin() + known, slots.end(), {}, id_of);
+  std::ranges::inplace_merge(slots, slots.begin() + known, {}, id_of);
+  return by_id_ = std::make_shared<std::vector<uint16_t>>(std::move(slots));
 }
 
 }  // namespace isotrope

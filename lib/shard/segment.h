@@ -3,8 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <memory_resource>
+#include <vector>
 
+#include "absl/synchronization/mutex.h"
 #include "lib/base/record.h"
 #include "lib/filter/field_index.h"
 #include "lib/index/judge.h"
@@ -45,6 +48,8 @@ class Segment {
   // Caches, which catch up with the records when they are read.
   FieldIndex& fields() const { return fields_; }
   TextIndex& texts() const { return texts_; }
+  // At least the first `count` slots, in order of id.
+  std::shared_ptr<const std::vector<uint16_t>> SlotsById(size_t count) const;
 
  private:
   struct Header {
@@ -60,6 +65,8 @@ class Segment {
   std::pmr::monotonic_buffer_resource strings_;
   mutable FieldIndex fields_;
   mutable TextIndex texts_{kRows};
+  mutable absl::Mutex by_id_mu_;
+  mutable std::shared_ptr<const std::vector<uint16_t>> by_id_ ABSL_GUARDED_BY(by_id_mu_);
   float inverse_lengths_[kRows];  // Apart from the headers, since scoring reads only these.
   Header headers_[kRows];
 };

@@ -49,8 +49,11 @@ std::vector<VectorRef> Shard::AllVectors() const {
 }
 
 std::vector<RecordView> Shard::WrittenBetween(uint64_t after, uint64_t through) const {
-  const std::vector<Row> rows =
-      RowsBetween(rows_->live(), rows_->FirstAfter(after), rows_->FirstAfter(through));
+  return RecordsAt(
+      RowsBetween(rows_->live(), rows_->FirstAfter(after), rows_->FirstAfter(through)));
+}
+
+std::vector<RecordView> Shard::RecordsAt(std::span<const Row> rows) const {
   std::vector<RecordView> records(rows.size());
   std::ranges::transform(rows, records.begin(), [&](Row row) { return rows_->record(row); });
   return records;

@@ -66,6 +66,9 @@ class Shard {
   std::optional<RecordView> Find(std::string_view id) const;
   std::vector<SampledRecord> Sample(size_t size, uint64_t seed) const;
   std::vector<VectorRef> AllVectors() const;
+  std::vector<RecordView> PageAfter(std::string_view id, size_t size) const {
+    return RecordsAt(rows_->PageAfter(id, size));
+  }
   // In the order written.
   std::vector<RecordView> WrittenBetween(uint64_t after, uint64_t through) const;
 
@@ -115,6 +118,7 @@ class Shard {
 
  private:
   Shard Viewing(Rows rows) const;
+  std::vector<RecordView> RecordsAt(std::span<const Row> rows) const;
 
   std::shared_ptr<const Rows> rows_;
   std::map<VersionNumber, VersionIndex> indexes_;

@@ -85,23 +85,6 @@ absl::Status DeleteNotes(Connection& db, CollectionId collection, std::string_vi
   return db.Run(absl::StrCat("DELETE FROM ", NotesUnder(collection, prefix)));
 }
 
-absl::Status VisitById(Connection& db, CollectionId collection, std::string_view after_id,
-                       Store::Visitor visit) {
-  std::string last(after_id);
-  absl::Status damage;
-  const auto rest = [&] {
-    return absl::Substitute("WHERE collection = $0 AND id > $1 AND ended IS NULL ORDER BY id",
-                            collection, ByteaLiteral(last));
-  };
-  ABSL_RETURN_IF_ERROR(VisitPages(db, rest, [&](const StoredRecord& record) {
-    last = record.view.id;
-    if (record.sound) return record.view.vector.empty() || visit(record.view, record.revision);
-    damage = ToStatus({Damage::kRecord, collection, last});
-    return false;
-  }));
-  return damage;
-}
-
 absl::Status VisitLog(Connection& db, LogRange range, Share share, Store::Visitor visit,
                       std::vector<Damage>& damage) {
   std::pair<Revision, int64_t> next{range.after + 1, 0};

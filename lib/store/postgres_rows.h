@@ -34,10 +34,6 @@ absl::Status PutNote(Connection& db, CollectionId collection, std::string_view k
                      std::optional<std::string_view> value);
 absl::Status DeleteNotes(Connection& db, CollectionId collection, std::string_view prefix);
 
-// DataLoss at the first damaged record.
-absl::Status VisitById(Connection& db, CollectionId collection, std::string_view after_id,
-                       Store::Visitor visit);
-
 // These three add what is damaged to `damage`, and go on.
 absl::Status VisitLog(Connection& db, LogRange range, Share share, Store::Visitor visit,
                       std::vector<Damage>& damage);

@@ -92,8 +92,11 @@ class PostgresStore final : public SharedStore {
     return status;
   }
 
-  absl::Status Scan(CollectionId collection, std::string_view after_id, Visitor visit) override {
-    return pool_->Read([&](Connection& db) { return VisitById(db, collection, after_id, visit); });
+  absl::Status AwaitDurable() override {
+    // Only a transaction that has written to the write-ahead log waits for the standby.
+    return pool_->Write([](Connection& db) {
+      return db.Run("SELECT 1 FROM pg_logical_emit_message(true, 'isotrope', '')");
+    });
   }
 
   absl::Status WriteNotes(CollectionId collection, std::span<const EntryChange> notes) override {

@@ -75,6 +75,10 @@ class SharedStore : public Store {
   // Trims each collection's log through the last revision that is older than `age`.
   virtual absl::Status TrimLogs(absl::Duration age) = 0;
 
+  // Returns once all that can be read is as durable as a commit would be. After a crash, a primary
+  // shows commits that its standby has not confirmed.
+  virtual absl::Status AwaitDurable() = 0;
+
   // Null if another holds `name` for all of `patience`, which may be zero.
   virtual absl::StatusOr<Lock> Acquire(std::string_view name, absl::Duration patience) = 0;
 

@@ -75,23 +75,6 @@ absl::Status PutNote(Connection& db, CollectionId collection, std::string_view k
                 sqlite::Blob{value});
 }
 
-absl::Status VisitById(Connection& db, CollectionId collection, std::string_view after_id,
-                       Store::Visitor visit) {
-  absl::Status damage;
-  std::vector<float> buffer;
-  const auto on_row = [&](const sqlite::Row& row) {
-    const std::optional<RecordView> record = SoundRecord(row, buffer);
-    if (record) return record->vector.empty() || visit(*record, row.Integer(5));
-    damage = ToStatus({Damage::kRecord, collection, std::string(row.Bytes(0))});
-    return false;
-  };
-  ABSL_RETURN_IF_ERROR(
-      db.Query("SELECT id, vector, text, payload, checksum, revision FROM records "
-               "WHERE collection = ? AND id > ? ORDER BY id",
-               on_row, collection, after_id));
-  return damage;
-}
-
 absl::Status VisitLog(Connection& db, CollectionId collection, Revision after, Store::Visitor visit,
                       std::vector<Damage>& damage) {
   std::vector<float> buffer;

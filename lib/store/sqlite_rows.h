@@ -22,10 +22,6 @@ absl::Status PutEntry(sqlite::Connection& db, CollectionId collection, Revision 
 absl::Status PutNote(sqlite::Connection& db, CollectionId collection, std::string_view key,
                      std::optional<std::string_view> value);
 
-// DataLoss at the first damaged record.
-absl::Status VisitById(sqlite::Connection& db, CollectionId collection, std::string_view after_id,
-                       Store::Visitor visit);
-
 // These three add what is damaged to `damage`, and go on.
 absl::Status VisitLog(sqlite::Connection& db, CollectionId collection, Revision after,
                       Store::Visitor visit, std::vector<Damage>& damage);

@@ -120,10 +120,6 @@ class SqliteStore final : public Store {
     });
   }
 
-  absl::Status Scan(CollectionId collection, std::string_view after_id, Visitor visit) override {
-    return Read([&](Connection& db) { return VisitById(db, collection, after_id, visit); });
-  }
-
   absl::Status WriteNotes(CollectionId collection, std::span<const EntryChange> notes) override {
     return Write([&](Connection& db) -> absl::Status {
       if (collection != kServerNotes) {

@@ -93,9 +93,6 @@ class Store {
   // Forgets deletions up to `through`. The log can then be read from 0, or from `through` on.
   virtual absl::Status TrimLog(CollectionId collection, Revision through) = 0;
 
-  // The records whose ids sort after `after_id`, in byte order. DataLoss: one is damaged.
-  virtual absl::Status Scan(CollectionId collection, std::string_view after_id, Visitor visit) = 0;
-
   // Notes are durable values that no snapshot holds, so they are outside the log and its revisions.
   // Keys are ASCII. NotFound: the collection was dropped. DataLoss: a note is damaged, except that
   // one of the server's is logged and left out, so that it cannot prevent a start.

@@ -157,8 +157,9 @@ class HttplibGateway final : public Gateway {
   }
 
   void Get(const Request& request, Response& response) {
-    if (request.path == "/readyz" && !dispatcher_.ready()) {
-      Fail(response, absl::UnavailableError("the server is starting or stopping"));
+    if (const absl::Status ready = dispatcher_.Readiness();
+        request.path == "/readyz" && !ready.ok()) {
+      Fail(response, ready);
     } else if (request.path == "/healthz" || request.path == "/readyz") {
       response.set_content("ok\n", "text/plain");
     } else if (request.path == "/metrics") {

@@ -41,7 +41,7 @@ def postgres():
 
 @pytest.fixture
 def start_cluster(postgres, tmp_path_factory):
-    """`start_cluster(shards, replicas, *flags)` gives a test its own, by default on a new database."""
+    """`start_cluster(shards, replicas, *flags)` gives a test its own, on a new database."""
     clusters = []
 
     def start(*args, uri=None):

@@ -1,5 +1,6 @@
 """Nodes on one PostgreSQL act as one server. test_shards.py compares their answers with one's."""
 
+import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -106,7 +107,7 @@ def test_only_the_clusters_own_nodes_may_ask_for_a_shard(start_cluster):
 
 def test_nodes_call_each_other_by_mutual_tls(start_cluster, tmp_path, rng):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=node -days 1".split()
+    request = shlex.split("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=node -days 1")
     names = ["-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run([*request, *names, "-keyout", key, "-out", cert], check=True)
     cluster = start_cluster(2, 1, "--tls-cert", cert, "--tls-key", key, "--tls-client-ca", cert)
@@ -123,6 +124,25 @@ def test_nodes_call_each_other_by_mutual_tls(start_cluster, tmp_path, rng):
     assert len(call("SearchService", "Search", queries=[{"id": "0"}], k=50).results[0].hits) == 19
 
 
+def test_a_full_shard_refuses_a_write_that_came_by_another(postgres, tmp_path, rng):
+    uri, addresses = postgres.new_database(), free_addresses(2)
+    place = ["--store", uri, "--peers", ",".join(addresses), "--shard"]
+    roomy = Server(tmp_path / "0", *place, "0/2", listen=addresses[0])
+    small = Server(tmp_path / "1", *place, "1/2", "--memory", "64MiB", listen=addresses[1])
+    try:
+        with fails("RESOURCE_EXHAUSTED", "shard 1/2", "memory budget"):
+            Api(roomy).load(cone(rng, 100_000, 256))
+    finally:
+        roomy.kill()
+        small.kill()
+
+
+def test_a_node_does_not_take_over_an_embedded_servers_directory(start_server, postgres):
+    embedded = start_server()
+    assert embedded.stop() == 0
+    assert "embedded" in refusal(embedded.data, "--store", postgres.new_database())
+
+
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [("swapped", "node of shard 0/2"), ("other store", "another store")],
@@ -133,7 +153,7 @@ def test_a_wrong_peer_is_named(postgres, start_server, tmp_path, mistake, cause)
     place = ["--store", postgres.new_database(), "--shard", "0/2", "--peers", f"{own},{other}"]
     node = Server(tmp_path, *place, listen=own)
     try:
-        with fails("FAILED_PRECONDITION", "shard 1/2", cause):
+        with fails("UNAVAILABLE", "shard 1/2", cause):
             Api(node).create(2).search([[1, 0]])
     finally:
         node.kill()

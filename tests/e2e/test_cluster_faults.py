@@ -2,14 +2,17 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from support.client import Api, Collection, JobError, eventually, fails, ids_of, scored_hits
-from support.cluster import Postgres
+from support.cluster import Postgres, free_addresses
 from support.cluster_faults import survive_faults
 from support.data import cone
+from support.http import Http
+from support.programs import Server
 from support.stubs import pb
 
 
@@ -26,7 +29,7 @@ def on_each(cluster, docs):
 
 def test_nothing_is_lost_and_no_answer_is_short_under_every_fault(tmp_path):
     counts = survive_faults(tmp_path, seed=1, rounds=1)
-    assert counts["writes"] > 200 and counts["searches"] > 200
+    assert min(counts["writes"], counts["searches"]) > 200
 
 
 def test_a_missing_shard_is_an_error_unless_partial_results_are_asked_for(start_cluster, rng):
@@ -116,6 +119,78 @@ def test_nodes_follow_a_database_that_lost_commits(own_postgres, start_cluster, 
         found = set(ids_of(docs.search_one(vectors[0], k=100)))
         assert found == {"kept", *map(str, range(40))}
     standby.remove()
+
+
+def test_a_repeated_write_is_not_acknowledged_before_the_standby_has_it(
+    own_postgres, start_cluster
+):
+    docs = Api(start_cluster(1, uri=own_postgres.uri())).load([[1, 0]])
+    own_postgres.sql("ALTER SYSTEM SET synchronous_standby_names = 'standby'")
+    own_postgres.crash()
+    own_postgres.start()
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    with ThreadPoolExecutor(1) as pool:
+        repeated = pool.submit(docs.upsert, [[1, 0]])
+        eventually(lambda: repeated.done() or own_postgres.sql(waiting) != "0")
+        assert not repeated.done()
+        standby = Postgres(standby_of=own_postgres)
+        assert repeated.result().unchanged == 1
+    standby.remove()
+
+
+def test_a_node_that_alone_has_lost_postgres_steps_aside(postgres, tmp_path, rng):
+    uri, addresses = postgres.new_database(), free_addresses(2)
+    postgres.sql("CREATE ROLE unlucky SUPERUSER LOGIN")
+    flags = ["--peers", "+".join(addresses), "--http", "127.0.0.1:0", "--store"]
+    nodes = [
+        Server(tmp_path / role, *flags, uri.replace("isotrope@", f"{role}@"), listen=address)
+        for role, address in zip(["isotrope", "unlucky"], addresses, strict=True)
+    ]
+    try:
+        docs = Api(nodes[0]).load(cone(rng, 10, 8))
+        postgres.sql("ALTER ROLE unlucky NOLOGIN")
+        postgres.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'unlucky'"
+        )
+        docs.Delete(ids=["1"])
+        eventually(lambda: Http(nodes[1].http_address).get("/readyz").status == 503)
+        assert [Http(node.http_address).metric("isotrope_store_up") for node in nodes] == [1, 0]
+        with fails("UNAVAILABLE", "lost PostgreSQL"):
+            Api(nodes[1]).Count(collection=docs.name)
+        postgres.sql("ALTER ROLE unlucky LOGIN")
+        eventually(lambda: Http(nodes[1].http_address).get("/readyz").status == 200)
+        assert Api(nodes[1]).Count(collection=docs.name).count == 9
+    finally:
+        for node in nodes:
+            node.kill()
+
+
+def test_a_repair_takes_a_record_from_whichever_replica_has_it(postgres, start_cluster, rng):
+    cluster = start_cluster(2, 2)
+    docs = Api(cluster).load(cone(rng, 40, 8))
+    assert {node.Count().count for node in on_each(cluster, docs)} == {40}
+    postgres.sql("UPDATE isotrope.records SET text = 'damaged'", cluster.uri.rsplit("/")[-1])
+    cluster.nodes[2].stop()
+    cluster.nodes[2].start()
+    assert len(Api(cluster.nodes[2]).RepairStore().repaired) == 40
+    for node in on_each(cluster, docs):
+        assert len(node.search_one([1] * 8, k=100).hits) == 40
+
+
+def test_writers_pass_by_a_node_that_hangs_with_the_lock(postgres, start_cluster):
+    cluster = start_cluster(2, 2)
+    nodes = on_each(cluster, Api(cluster).create(2))
+    locks = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'"
+    for node in cluster.nodes[2:]:
+        os.kill(node.pid, signal.SIGSTOP)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(nodes[0].upsert, np.ones((20, 2)))  # It asks shard 1 while it holds the lock.
+        eventually(lambda: postgres.sql(locks) != "0")
+        os.kill(cluster.nodes[0].pid, signal.SIGSTOP)
+        for node in cluster.nodes[2:]:
+            os.kill(node.pid, signal.SIGCONT)
+        assert nodes[1].upsert([[1, 0]], ["passed"]).inserted == 1
+        cluster.nodes[0].kill()
 
 
 def long_job(docs):

@@ -68,3 +68,15 @@ def test_writers_share_a_collection_without_losing_records(api):
     with repeating(*map(writer, "abcd")):
         eventually(lambda: len(acknowledged) > 200)
     assert set(collection.stored()) == set(acknowledged)
+
+
+def test_a_scroll_never_sees_half_of_a_replace(api):
+    docs = api.create(2)
+
+    def replace(turn):
+        records = [{"id": f"{turn}-{i}", "vector": [1, i], "payload": '{"a":1}'} for i in range(10)]
+        docs.Replace(filter={"json": '{"a":1}'}, records=records)
+
+    replace(-1)
+    with repeating(replace):
+        assert {len(docs.Scroll().records) for _ in range(500)} == {10}

@@ -206,7 +206,6 @@ TEST_F(PostgresTest, SmallCallsOnAFreshlyLoadedCollectionReadFewRows) {
   ASSERT_THAT(Follow(replica), IsOk());
   EXPECT_EQ(replica.records, (Values{{"7", "new"}}));
   ASSERT_THAT(store_->TrimLogs(absl::ZeroDuration()), IsOk());
-  ASSERT_THAT(store_->Scan(id_, "5", [](const RecordView&, Revision) { return false; }), IsOk());
   EXPECT_THAT(rows_read() - before, testing::AllOf(testing::Gt(0), testing::Lt(300)));
 }
 

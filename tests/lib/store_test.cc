@@ -124,8 +124,6 @@ TEST_P(StoreTest, ADamagedRecordIsReportedAndNotServed) {
   ASSERT_THAT(Follow(contents, revision), IsOk());
   EXPECT_EQ(contents, (Contents{{"a", 1}, {"c", 1}}));
   EXPECT_THAT(Must(store_->FindDamage()), testing::ElementsAre(testing::Field(&Damage::key, "b")));
-  EXPECT_THAT(store_->Scan(id_, "", [](const RecordView&, Revision) { return true; }),
-              StatusIs(absl::StatusCode::kDataLoss, HasSubstr("\"b\"")));
 }
 
 TEST_P(StoreTest, ADamagedNoteIsReportedAndNotServed) {
@@ -171,12 +169,6 @@ TEST_P(StoreTest, AnyBytesComeBackInTheOrderWrittenAndInByteOrder) {
   };
   ASSERT_THAT(store_->ReadLog(id_, 0, see), IsOk());
   EXPECT_EQ(seen, ids);
-
-  std::ranges::sort(ids);
-  ASSERT_THAT(store_->Commit(id_, 2, {.records = {{ids[1]}}}), IsOk());
-  seen.clear();
-  ASSERT_THAT(store_->Scan(id_, ids[0], see), IsOk());
-  EXPECT_EQ(seen, std::vector(ids.begin() + 2, ids.end()));
 }
 
 TEST_P(StoreTest, AReaderThatStopsStillGetsTheEntriesAndTheRevision) {

@@ -185,7 +185,7 @@ class Faults:
 
 
 def survive_faults(folder, seed, rounds, rows=6000):
-    """Each round kills a node, freezes one, wipes one and crashes PostgreSQL. Returns the counts."""
+    """Each round kills a node, freezes one, wipes one and crashes PostgreSQL."""
     faults = Faults(folder, rows, seed)
     try:
         with faults.load.running():
