@@ -11,7 +11,7 @@
 #include "lib/base/record.h"
 #include "lib/filter/field_index.h"
 #include "lib/index/judge.h"
-#include "lib/shard/mapping.h"
+#include "lib/base/mapping.h"
 #include "lib/simd/vector.h"
 #include "lib/text/text_index.h"
 

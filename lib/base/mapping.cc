@@ -1,4 +1,4 @@
-#include "lib/shard/mapping.h"
+#include "lib/base/mapping.h"
 
 #include <sys/mman.h>
 

@@ -1,0 +1,90 @@
+#include "lib/index/walk.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+namespace isotrope {
+namespace {
+
+constexpr size_t kMostAtOnce = 128;
+
+}  // namespace
+
+bool Walk::Run(const Links& links, const simd::LevelCodes& codes,
+               const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
+               const Limits& limits) {
+  Forget(links.vertices());
+  See(starts, codes);
+  for (size_t weighed = 0; seen_count_ < limits.most_estimates;) {
+    // The next vertex's neighbours come from memory while the last one's are weighed.
+    const size_t arrived = seen_count_;
+    if (!open_.empty() && open_.front().score >= bar_) {
+      std::ranges::pop_heap(open_, std::less<>());
+      trail_.push_back(open_.back());
+      open_.pop_back();
+      See(links.PlacesOf(trail_.back().vertex), codes);
+    } else if (weighed == arrived) {
+      return true;
+    }
+    Weigh(weighed, arrived, links, codes, query, limits);
+    weighed = arrived;
+  }
+  return false;
+}
+
+void Walk::Forget(size_t vertices) {
+  for (const Vertex vertex : std::span(seen_).first(seen_count_)) seen_bits_[vertex / 64] = 0;
+  seen_bits_.resize(std::max(seen_bits_.size(), vertices / 64 + 1));
+  seen_count_ = 0;
+  open_.clear();
+  best_.clear();
+  trail_.clear();
+  bar_ = std::numeric_limits<float>::lowest();
+}
+
+void Walk::See(std::span<const Vertex> vertices, const simd::LevelCodes& codes) {
+  if (seen_.size() < seen_count_ + kMostAtOnce) seen_.resize(2 * (seen_count_ + kMostAtOnce));
+  Vertex* const first = &seen_[seen_count_];
+  Vertex* next = first;
+  uint64_t* const bits = seen_bits_.data();
+  for (const Vertex vertex : vertices) {  // A branch would be guessed wrong half of the time.
+    const uint64_t word = bits[vertex / 64];
+    const uint64_t bit = uint64_t{1} << vertex % 64;
+    bits[vertex / 64] = word | bit;
+    *next = vertex;
+    next += (word & bit) == 0;
+  }
+  for (const Vertex vertex : std::span(first, next)) codes.Prefetch(vertex);
+  seen_count_ += next - first;
+}
+
+void Walk::Weigh(size_t begin, size_t end, const Links& links, const simd::LevelCodes& codes,
+                 const simd::LevelCodes::Query& query, const Limits& limits) {
+  const auto vertices = std::span(seen_).subspan(begin, end - begin);
+  std::array<float, kMostAtOnce> scores;
+  codes.Estimate(query, vertices, scores.data());
+  std::array<Step, kMostAtOnce> passed;
+  size_t count = 0;
+  for (size_t i = 0; i < vertices.size(); ++i) {
+    passed[count] = {scores[i], vertices[i]};
+    count += scores[i] >= bar_;
+  }
+  for (const Step step : std::span(passed).first(count)) {
+    links.Prefetch(step.vertex);
+    open_.push_back(step);
+    std::ranges::push_heap(open_, std::less<>());
+    if (best_.size() == limits.width) {
+      if (step.score <= best_.front()) continue;
+      std::ranges::pop_heap(best_, std::greater<>());
+      best_.pop_back();
+    }
+    best_.push_back(step.score);
+    std::ranges::push_heap(best_, std::greater<>());
+  }
+  if (best_.size() == limits.width) {
+    bar_ = best_.front() - limits.slack * std::max(0.f, 1 - best_.front());
+  }
+}
+
+}  // namespace isotrope

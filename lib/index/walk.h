@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "lib/index/links.h"
+#include "lib/simd/level_codes.h"
+
+namespace isotrope {
+
+// A best-first walk through a graph toward one query, by estimates alone.
+//
+// It ends when the best vertex left is further than the `width`-th best seen by a share of that
+// distance. A fixed beam would spend as much on an easy query as on a
+// hard one. One thread may use it for one walk after another.
+class Walk {
+ public:
+  struct Step {
+    float score;
+    Vertex vertex;
+
+    bool operator<(const Step& other) const { return score < other.score; }
+    bool operator>(const Step& other) const { return score > other.score; }
+  };
+
+  struct Limits {
+    size_t width;
+    float slack = 0;
+    size_t most_estimates = std::numeric_limits<size_t>::max();
+  };
+
+  // False if it gave up at `most_estimates`.
+  bool Run(const Links& links, const simd::LevelCodes& codes, const simd::LevelCodes::Query& query,
+           std::span<const Vertex> starts, const Limits& limits);
+
+  // Those that it went on from, which include the `width` best. In no order.
+  std::vector<Step>& trail() { return trail_; }
+  size_t estimates() const { return seen_count_; }
+
+ private:
+  void Forget(size_t vertices);
+  void See(std::span<const Vertex> vertices, const simd::LevelCodes& codes);
+  void Weigh(size_t begin, size_t end, const Links& links, const simd::LevelCodes& codes,
+             const simd::LevelCodes::Query& query, const Limits& limits);
+
+  std::vector<uint64_t> seen_bits_;
+  std::vector<Vertex> seen_;  // In order, up to seen_count_.
+  size_t seen_count_ = 0;
+  std::vector<Step> open_;    // A heap, the best in front.
+  std::vector<float> best_;   // A heap of `width` scores, the worst in front.
+  float bar_ = 0;
+  std::vector<Step> trail_;
+};
+
+}  // namespace isotrope

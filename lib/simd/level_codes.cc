@@ -1,0 +1,157 @@
+#include "lib/simd/level_codes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+#include "lib/simd/vector.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lib/simd/level_codes.cc"
+#include "hwy/foreach_target.h"
+// After foreach_target.h, which compiles this file once for each target.
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace isotrope::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using LevelFloats = hn::CappedTag<float, 16>;
+
+// Rounds `stretch` times the vector to levels, and returns the vector's dot product with the result.
+float RoundToLevels(std::span<const float> vector, float stretch, const float* lowest, float step,
+                    uint8_t* levels) {
+  const LevelFloats d;
+  const hn::Rebind<uint8_t, LevelFloats> narrow;
+  auto dot = hn::Zero(d);
+  for (size_t i = 0; i < vector.size(); i += hn::Lanes(d)) {
+    const auto y = hn::LoadU(d, &vector[i]);
+    const auto low = hn::LoadU(d, lowest + i);
+    const auto exact = hn::Mul(hn::MulSub(y, hn::Set(d, stretch), low), hn::Set(d, 1 / step));
+    const auto level = hn::Round(hn::Clamp(exact, hn::Zero(d), hn::Set(d, 15)));
+    dot = hn::MulAdd(y, hn::MulAdd(level, hn::Set(d, step), low), dot);
+    hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(level)), narrow, levels + i);
+  }
+  return hn::ReduceSum(d, dot);
+}
+
+void DecodeLevels(const uint8_t* code, size_t bytes, const float* lowest, float step, float* out) {
+  const LevelFloats d;
+  const hn::RebindToSigned<LevelFloats> ints;
+  for (size_t i = 0; i < bytes; i += hn::Lanes(d)) {
+    const auto both = hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, LevelFloats>(), code + i));
+    const auto store = [&](auto level, size_t at) HWY_ATTR {
+      hn::StoreU(hn::MulAdd(hn::ConvertTo(d, level), hn::Set(d, step), hn::LoadU(d, lowest + at)),
+                 d, out + at);
+    };
+    store(hn::And(both, hn::Set(ints, 15)), i);
+    store(hn::ShiftRight<4>(both), i + bytes);
+  }
+}
+
+// Returns what one unit stands for, and sets `rounded_sum` to the sum of the bytes.
+float RoundToBytes(std::span<const float> vector, int8_t* bytes, float& rounded_sum) {
+  const LevelFloats d;
+  const hn::Rebind<int8_t, LevelFloats> narrow;
+  auto widest = hn::Set(d, 1e-30f);
+  for (size_t i = 0; i < vector.size(); i += hn::Lanes(d)) {
+    widest = hn::Max(widest, hn::Abs(hn::LoadU(d, &vector[i])));
+  }
+  const float unit = hn::ReduceMax(d, widest) / 127;
+  auto sum = hn::Zero(d);
+  for (size_t i = 0; i < vector.size(); i += hn::Lanes(d)) {
+    const auto whole = hn::Round(hn::Mul(hn::LoadU(d, &vector[i]), hn::Set(d, 1 / unit)));
+    sum = hn::Add(sum, whole);
+    hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(whole)), narrow, bytes + i);
+  }
+  rounded_sum = hn::ReduceSum(d, sum);
+  return unit;
+}
+
+void EstimateDots(const LevelCodes::Query& query, const uint8_t* codes, size_t row_bytes,
+                  std::span<const uint32_t> rows, float* out) {
+  const hn::CappedTag<uint8_t, 64> d;
+  const hn::RebindToSigned<decltype(d)> signed_bytes;
+  const hn::Repartition<int16_t, decltype(d)> shorts;
+  const hn::Repartition<int32_t, decltype(d)> ints;
+  const auto nibble = hn::Set(d, 15);
+  const int8_t* weights = query.bytes.data();
+  for (const uint32_t row : rows) {
+    const uint8_t* code = codes + row * row_bytes;
+    auto sum = hn::Zero(ints);
+    for (size_t i = 0; i < row_bytes; i += hn::Lanes(d)) {
+      const auto both = hn::Load(d, code + i);
+      const auto upper = hn::BitCast(d, hn::ShiftRight<4>(hn::BitCast(shorts, both)));
+      const auto pairs = hn::Add(
+          hn::SatWidenMulPairwiseAdd(shorts, hn::And(both, nibble),
+                                     hn::Load(signed_bytes, weights + i)),
+          hn::SatWidenMulPairwiseAdd(shorts, hn::And(upper, nibble),
+                                     hn::Load(signed_bytes, weights + row_bytes + i)));
+      sum = hn::Add(sum, hn::SumsOf2(pairs));
+    }
+    *out++ = query.base + query.scale * static_cast<float>(hn::ReduceSum(ints, sum));
+  }
+}
+
+}  // namespace isotrope::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace isotrope::simd {
+namespace {
+
+// The best of even steps for a Gaussian, in standard deviations (Max, 1960).
+constexpr float kStepPerSpread = 0.3352f;
+constexpr float kMiddleLevel = 7.5f;
+constexpr int kRoundings = 4;
+
+}  // namespace
+
+LevelCodes::LevelCodes(std::vector<float> origin, float spread, size_t rows)
+    : row_bytes_(hwy::RoundUpTo(origin.size() / 2, 64)),
+      origin_(std::move(origin)),
+      lowest_(origin_),
+      step_(std::max(spread, 1e-9f) * kStepPerSpread),
+      codes_(rows * row_bytes_ + 1) {
+  for (float& lowest : lowest_) lowest -= kMiddleLevel * step_;
+  lowest_.resize(2 * row_bytes_);
+}
+
+HWY_EXPORT(RoundToLevels);
+void LevelCodes::Set(uint32_t row, std::span<const float> vector) {
+  absl::FixedArray<uint8_t, 2048> levels(2 * row_bytes_, 0);
+  const float squared_length = Dot(vector, vector);
+  float stretch = 1;
+  for (int i = 0; i < kRoundings; ++i) {
+    stretch += squared_length - HWY_DYNAMIC_DISPATCH(RoundToLevels)(vector, stretch, lowest_.data(),
+                                                                    step_, levels.data());
+  }
+  uint8_t* out = code(row);
+  for (size_t i = 0; i < row_bytes_; ++i) out[i] = levels[i] | levels[i + row_bytes_] << 4;
+}
+
+HWY_EXPORT(RoundToBytes);
+void LevelCodes::Prepare(std::span<const float> vector, Query& query) const {
+  query.bytes.resize(2 * row_bytes_);
+  float rounded_sum = 0;
+  const float unit = HWY_DYNAMIC_DISPATCH(RoundToBytes)(vector, query.bytes.data(), rounded_sum);
+  query.scale = unit * step_;
+  // The rounded query meets only the levels' distance from their middle, where its error is least.
+  query.base = Dot(vector, origin_) - kMiddleLevel * query.scale * rounded_sum;
+}
+
+HWY_EXPORT(DecodeLevels);
+void LevelCodes::Prepare(uint32_t row, Query& query) const {
+  absl::FixedArray<float, 2048> vector(2 * row_bytes_);
+  HWY_DYNAMIC_DISPATCH(DecodeLevels)(code(row), row_bytes_, lowest_.data(), step_, vector.data());
+  Prepare({vector.data(), origin_.size()}, query);
+}
+
+HWY_EXPORT(EstimateDots);
+void LevelCodes::Estimate(const Query& query, std::span<const uint32_t> rows, float* out) const {
+  HWY_DYNAMIC_DISPATCH(EstimateDots)(query, code(0), row_bytes_, rows, out);
+}
+
+}  // namespace isotrope::simd
+#endif

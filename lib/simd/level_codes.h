@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hwy/aligned_allocator.h"
+#include "lib/base/mapping.h"
+
+namespace isotrope::simd {
+
+// Rotated unit vectors at four bits a dimension: y ~ origin + step * (level - 7.5).
+//
+// Levels are rounded so that the error e is at right angles to y. Then q . e = (q - y) . e, which is
+// smallest for a query's own neighbours, and a row needs no factor beside its whole cache lines.
+class LevelCodes {
+ public:
+  // A vector in bytes, ready to be compared with codes.
+  struct Query {
+    hwy::AlignedVector<int8_t> bytes;
+    float scale = 0;
+    float base = 0;
+  };
+
+  // `spread` is the standard deviation of a coordinate about `origin`.
+  LevelCodes(std::vector<float> origin, float spread, size_t rows);
+
+  // Different rows may be set at once.
+  void Set(uint32_t row, std::span<const float> vector);
+
+  void Prepare(std::span<const float> vector, Query& query) const;
+  void Prepare(uint32_t row, Query& query) const;
+
+  void Prefetch(uint32_t row) const {
+    for (size_t line = 0; line < row_bytes_; line += 64) __builtin_prefetch(code(row) + line);
+  }
+  // The query's dot product with each row.
+  void Estimate(const Query& query, std::span<const uint32_t> rows, float* out) const;
+  // The standard error of an estimate, over the distance from the query to the row.
+  float noise() const { return step_ * 0.33f; }
+
+  size_t row_bytes() const { return row_bytes_; }
+
+ private:
+  uint8_t* code(uint32_t row) const { return codes_.As<uint8_t>() + row * row_bytes_; }
+
+  size_t row_bytes_;           // Byte i has dimension i below, and dimension i + row_bytes_ above.
+  std::vector<float> origin_;
+  std::vector<float> lowest_;  // What level 0 stands for, padded to 2 * row_bytes_.
+  float step_;
+  Mapping codes_;
+};
+
+}  // namespace isotrope::simd
