@@ -28,6 +28,10 @@ absl::Status SampleRecall(const Snapshot& snapshot, const Version& version, cons
 
 void MaybeSampleRecall(Engine& engine, const SnapshotPtr& snapshot, const Version& version,
                        const v1::SearchRequest& request) {
+  if (!request.exact() && version.recall->CountServed(request.queries_size())) {
+    if (const auto collection = engine.FindById(snapshot->info->id))
+      engine.upkeep().Request(collection);
+  }
   if (request.exact() || version.recipe.plan->method == kExactMethod || !version.recall->Claim()) {
     return;
   }

@@ -123,7 +123,7 @@ void FactoryIndex::Search(size_t count, const float* queries, size_t k, float* s
     const auto best_of = [&](std::vector<Row> rows) {
       if (allowed != nullptr) std::erase_if(rows, [&](Row row) { return !allowed->contains(row); });
       std::vector<float> exact(rows.size());
-      parameters.judge->Score(parameters.first_query + q, rows, exact.data());
+      parameters.judge->Score(parameters.judged[q], rows, exact.data());
       if (parameters.cost != nullptr) parameters.cost->rescored += rows.size();
       TopK best(k, *parameters.judge);
       for (size_t i = 0; i < rows.size(); ++i) best.Offer({rows[i], exact[i]});

@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -12,24 +15,38 @@
 
 namespace isotrope {
 
-// A graph in which each vertex points at near ones in many directions (Subramanya and others,
-// 2019), under sparser ones over the first few vertices, which lead a walk to its neighbourhood.
-// Vertices must be in random order. Immutable.
+// Coded vectors, each of which points at near ones in many directions, as in Vamana. Sparser graphs
+// over the first few lead a walk to its neighbourhood, so vertices must be in random order.
+// Immutable.
 class Graph {
  public:
   // The result depends on the codes alone, not on the number of threads.
-  static absl::StatusOr<Graph> Build(const simd::LevelCodes& codes, size_t vertices, Task& task);
+  static absl::StatusOr<std::shared_ptr<const Graph>> Build(std::unique_ptr<simd::LevelCodes> codes,
+                                                            Task& task);
+
+  void AppendTo(std::string& bytes) const;
+  // Takes what AppendTo() wrote. Null if it is something else.
+  static std::shared_ptr<const Graph> Take(std::string_view& bytes);
 
   // As Walk::Run(), from the right places.
-  bool Search(const simd::LevelCodes& codes, const simd::LevelCodes::Query& query,
-              const Walk::Limits& limits, Walk& walk) const;
+  bool Search(const simd::LevelCodes::Query& query, const Walk::Limits& limits, Walk& walk) const;
 
+  // Of vertices with the same code only the first is linked, or they would fill each other's
+  // places. This gives the next one, or zero.
+  Vertex TwinOf(Vertex vertex) const { return twins_.empty() ? 0 : twins_[vertex]; }
+
+  const simd::LevelCodes& codes() const { return *codes_; }
   size_t bytes() const;
 
  private:
   class Builder;
 
-  std::vector<std::unique_ptr<Links>> layers_;  // The sparsest first.
+  // The vertices and the degree of each layer, the sparsest first.
+  static std::vector<std::pair<size_t, size_t>> LayersFor(size_t vertices);
+
+  std::unique_ptr<simd::LevelCodes> codes_;
+  std::vector<Vertex> twins_;  // Empty if there are none.
+  std::vector<std::unique_ptr<Links>> layers_;
 };
 
 }  // namespace isotrope

@@ -11,6 +11,7 @@ namespace isotrope {
 
 // A record's place in one shard. Row numbers never leave the node.
 using Row = uint32_t;
+inline constexpr Row kNoRow = std::numeric_limits<Row>::max();
 using RowSet = roaring::Roaring;
 
 // The score of a row that must not be returned.

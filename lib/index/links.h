@@ -22,6 +22,7 @@ class Links {
   size_t vertices() const { return vertices_; }
   size_t degree() const { return degree_; }
 
+  std::span<Vertex> all() const { return {places_.As<Vertex>(), vertices_ * degree_}; }
   std::span<Vertex> PlacesOf(Vertex vertex) const {
     return {places_.As<Vertex>() + vertex * degree_, degree_};
   }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <span>
 
 #include "faiss/Index.h"
 #include "lib/index/judge.h"
@@ -15,6 +16,10 @@ struct Effort {
   float margin = 0;
   // How far the scan goes into other partitions, or a FAISS index into its candidates.
   float reach = 0;
+  // How far past its best a walk through the graph looks: see Walk. Zero leaves the graph unused.
+  float slack = 0;
+  // After this many estimates a walk gives way to the scan.
+  size_t longest_walk = 0;
 };
 
 // What some searches did.
@@ -22,13 +27,14 @@ struct SearchCost {
   std::atomic<size_t> scanned = 0;   // Codes read.
   std::atomic<size_t> rescored = 0;  // Vectors read.
   std::atomic<size_t> partitions = 0;
+  std::atomic<size_t> walked = 0;  // The graph's codes read.
 };
 
 // What the indexes in this folder take in faiss::Index::search().
 struct SearchParameters : faiss::SearchParameters {
-  // Gives the scores. Its query `first_query + i` is query i of the call.
+  // Gives the scores. Its query `judged[i]` is query i of the call.
   const Judge* judge = nullptr;
-  size_t first_query = 0;
+  std::span<const size_t> judged;
   // Null allows every row. A bitmap, because faiss::IDSelector costs a virtual call for each id.
   const RowSet* allowed = nullptr;
   // Under a filter, the rows that would be allowed without it, which the effort was measured on.

@@ -18,7 +18,7 @@ size_t LeastRoom(size_t k) { return 256 + 4 * k; }
 Shortlist::Shortlist(size_t k, size_t query, const SearchParameters& parameters)
     : parameters_(parameters),
       allowed_(parameters.allowed),
-      query_(parameters.first_query + query),
+      query_(parameters.judged[query]),
       best_(k, *parameters.judge),
       rejected_(2 * k, *parameters.judge),
       room_(LeastRoom(k)) {

@@ -74,17 +74,20 @@ void Walk::Weigh(size_t begin, size_t end, const Links& links, const simd::Level
     links.Prefetch(step.vertex);
     open_.push_back(step);
     std::ranges::push_heap(open_, std::less<>());
-    if (best_.size() == limits.width) {
-      if (step.score <= best_.front()) continue;
+    const bool full = best_.size() == limits.width;
+    if (full && step.score <= best_.front()) continue;
+    if (limits.is_wanted && !(*limits.is_wanted)(step.vertex)) continue;
+    if (full) {
       std::ranges::pop_heap(best_, std::greater<>());
       best_.pop_back();
     }
     best_.push_back(step.score);
     std::ranges::push_heap(best_, std::greater<>());
   }
-  if (best_.size() == limits.width) {
-    bar_ = best_.front() - limits.slack * std::max(0.f, 1 - best_.front());
-  }
+  if (best_.size() < limits.width) return;
+  bar_ = best_.front();
+  // Among near-duplicates a share of the distance would be less than an estimate's error.
+  if (limits.slack > 0) bar_ -= std::max(limits.slack * (1 - bar_), codes.ErrorAt(bar_));
 }
 
 }  // namespace isotrope

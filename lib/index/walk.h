@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "lib/index/links.h"
 #include "lib/simd/level_codes.h"
 
@@ -30,6 +32,8 @@ class Walk {
     size_t width;
     float slack = 0;
     size_t most_estimates = std::numeric_limits<size_t>::max();
+    // Any other vertex is only a way to these, and does not count toward `width`.
+    std::optional<absl::FunctionRef<bool(Vertex)>> is_wanted;
   };
 
   // False if it gave up at `most_estimates`.
@@ -38,6 +42,8 @@ class Walk {
 
   // Those that it went on from, which include the `width` best. In no order.
   std::vector<Step>& trail() { return trail_; }
+  // The `width`-th best score, or the worst if it has seen fewer.
+  float last_of_best() const { return best_.empty() ? 0 : best_.front(); }
   size_t estimates() const { return seen_count_; }
 
  private:
@@ -49,8 +55,8 @@ class Walk {
   std::vector<uint64_t> seen_bits_;
   std::vector<Vertex> seen_;  // In order, up to seen_count_.
   size_t seen_count_ = 0;
-  std::vector<Step> open_;    // A heap, the best in front.
-  std::vector<float> best_;   // A heap of `width` scores, the worst in front.
+  std::vector<Step> open_;   // A heap, the best in front.
+  std::vector<float> best_;  // A heap of `width` scores, the worst in front.
   float bar_ = 0;
   std::vector<Step> trail_;
 };

@@ -55,9 +55,13 @@ absl::StatusOr<std::shared_ptr<const Version>> ReadVersion(const std::string& va
   ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::Version>(value));
   const auto transform = transforms.find(entry.about().number());
   if (transform == transforms.end()) return absl::DataLossError("its transform is missing");
-  Plan plan{entry.about().plan().method(), entry.plan().revision(),
-            FromStored(entry.plan().centres()), Effort{entry.plan().margin(), entry.plan().reach()},
-            entry.plan().rows()};
+  Plan plan{entry.about().plan().method(),
+            entry.plan().revision(),
+            FromStored(entry.plan().centres()),
+            Effort{entry.plan().margin(), entry.plan().reach(), entry.plan().slack(),
+                   entry.plan().longest_walk()},
+            entry.plan().rows(),
+            entry.plan().tried_graph()};
   return std::make_shared<Version>(
       entry.about(), Recipe{transform->second, std::make_shared<Plan>(std::move(plan))});
 }
@@ -169,6 +173,9 @@ void CatalogueWriter::PutVersion(const v1::Version& about, const Plan& plan) {
   entry.mutable_plan()->set_rows(plan.rows);
   entry.mutable_plan()->set_margin(plan.effort.margin);
   entry.mutable_plan()->set_reach(plan.effort.reach);
+  entry.mutable_plan()->set_slack(plan.effort.slack);
+  entry.mutable_plan()->set_longest_walk(plan.effort.longest_walk);
+  entry.mutable_plan()->set_tried_graph(plan.tried_graph);
   entries_.push_back({Key(kVersion, about.number()), entry.SerializeAsString()});
 }
 

@@ -14,10 +14,14 @@ size_t OfMoments(const Snapshot& snapshot) {
   return snapshot.info->dimension * snapshot.info->dimension * sizeof(double);
 }
 
+// Its code, and its links while they grow and when they are done.
+size_t OfVertex(const Snapshot& snapshot) { return snapshot.info->dimension / 2 + 400; }
+
 // What a version keeps for each record.
 size_t OfIndexedRow(const Snapshot& snapshot, const v1::IndexOptions& index) {
   const size_t dimension = snapshot.info->dimension;
   const std::string& kind = index.kind();
+  if (kind == kGraphMethod) return OfVertex(snapshot);
   const bool faiss =
       !kind.empty() && kind != kAutoMethod && kind != kScanMethod && kind != kExactMethod;
   // A FAISS index may hold a copy of the vector, and a graph's links.
@@ -57,5 +61,7 @@ size_t OfIndex(const Snapshot& snapshot, const v1::IndexOptions& index, size_t t
   return snapshot.count_here() * 2 * OfIndexedRow(snapshot, index) +
          sample * snapshot.info->dimension * sizeof(float) + (threads + 1) * OfMoments(snapshot);
 }
+
+size_t OfGraph(const Snapshot& snapshot) { return 2 * snapshot.count_here() * OfVertex(snapshot); }
 
 }  // namespace isotrope::footprint

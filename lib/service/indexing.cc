@@ -7,11 +7,11 @@
 namespace isotrope {
 namespace {
 
-// A FAISS index does not follow writes, so this many newer rows are worth a rebuild.
+// A graph or a FAISS index does not follow writes, so this many newer rows are worth a rebuild.
 constexpr size_t kMostUnindexedRows = 4096;
 
-IndexGoal GoalOf(const v1::IndexOptions& options) {
-  return {options.kind(), options.recall_target()};
+IndexGoal GoalOf(const v1::IndexOptions& options, bool is_busy = false) {
+  return {options.kind(), options.recall_target(), is_busy};
 }
 
 // Builds the indexes that `staged` does not have yet.
@@ -51,11 +51,12 @@ absl::StatusOr<v1::IndexOptions> ResolveIndexOptions(v1::IndexOptions options, s
 
 absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
                                           std::shared_ptr<const Transform> transform,
-                                          v1::Version& about, Task& task) {
+                                          v1::Version& about, Task& task, bool is_busy) {
   // Hashing makes each shard a random sample of the others, so the first one's plan suits them all.
-  ABSL_ASSIGN_OR_RETURN(const PlannedIndex planned,
-                        snapshot.shards.front().PlanIndex(
-                            std::move(transform), GoalOf(about.index()), snapshot.revision, task));
+  ABSL_ASSIGN_OR_RETURN(
+      const PlannedIndex planned,
+      snapshot.shards.front().PlanIndex(std::move(transform), GoalOf(about.index(), is_busy),
+                                        snapshot.revision, task));
   if (planned.recall < about.index().recall_target()) {
     return Unmet("index ", Quoted(about.index().kind()), " reaches a recall of only ",
                  planned.recall, ", below the target of ", about.index().recall_target(),
@@ -70,6 +71,11 @@ absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
   plan.set_rescored(planned.rescored * static_cast<double>(snapshot.shard_count()));
   plan.set_count(snapshot.count());
   return staged;
+}
+
+bool DeservesGraph(const Snapshot& snapshot, const Version& version) {
+  return version.about.loaded() && version.about.index().kind() == kAutoMethod &&
+         version.recall->is_busy() && snapshot.count_here() >= kFewestRowsForGraph;
 }
 
 bool NeedsNewPlan(const Snapshot& snapshot, const Version& version) {
@@ -90,7 +96,7 @@ bool NeedsNewPlan(const Snapshot& snapshot, const Version& version) {
   return 2 * newer > here || 3 * count < 2 * planned;
 }
 
-absl::Status Replan(Collection& collection, VersionNumber number, Task& task) {
+absl::Status Replan(Collection& collection, VersionNumber number, bool try_graph, Task& task) {
   ABSL_ASSIGN_OR_RETURN(const auto claim, collection.Claim("plan"));
   if (claim == nullptr) return absl::OkStatus();
   const auto layout = collection.HoldLayout();
@@ -98,10 +104,14 @@ absl::Status Replan(Collection& collection, VersionNumber number, Task& task) {
   const auto found = snapshot->catalogue->versions.find(number);
   if (found == snapshot->catalogue->versions.end()) return absl::OkStatus();
   const Version& old = *found->second;
-  if (!NeedsNewPlan(*snapshot, old)) return absl::OkStatus();
+  try_graph = try_graph && DeservesGraph(*snapshot, old);
+  if (!NeedsNewPlan(*snapshot, old) && (!try_graph || old.recipe.plan->tried_graph)) {
+    return absl::OkStatus();
+  }
 
   v1::Version about = old.about;
-  absl::StatusOr<StagedIndexes> staged = PlanVersion(*snapshot, old.recipe.transform, about, task);
+  absl::StatusOr<StagedIndexes> staged =
+      PlanVersion(*snapshot, old.recipe.transform, about, task, try_graph);
   if (absl::IsFailedPrecondition(
           staged.status())) {  // The index asked for no longer suits the rows.
     about.mutable_index()->set_kind(kAutoMethod);

@@ -18,11 +18,14 @@ absl::StatusOr<v1::IndexOptions> ResolveIndexOptions(v1::IndexOptions options, s
 // trained on these rows, or cannot reach its target.
 absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
                                           std::shared_ptr<const Transform> transform,
-                                          v1::Version& about, Task& task);
+                                          v1::Version& about, Task& task, bool is_busy = false);
 
+// Whether it has served enough queries, and has enough rows, for its next plan to try a graph.
+bool DeservesGraph(const Snapshot& snapshot, const Version& version);
 // Whether the records have changed so much that the plan's measurements no longer hold.
 bool NeedsNewPlan(const Snapshot& snapshot, const Version& version);
-absl::Status Replan(Collection& collection, VersionNumber number, Task& task);
+// Does nothing unless the version needs a new plan, or may `try_graph` and has not yet.
+absl::Status Replan(Collection& collection, VersionNumber number, bool try_graph, Task& task);
 
 // Returns once every shard can serve the version, or it is no longer loaded.
 absl::Status AwaitIndexes(const Collection& collection, VersionNumber number, Task& task);

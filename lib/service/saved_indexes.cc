@@ -11,7 +11,7 @@ namespace isotrope {
 namespace {
 
 // Raise it whenever an image's bytes would mean something else.
-constexpr int kImageFormat = 1;
+constexpr int kImageFormat = 2;
 
 // A restart indexes this many rows in a fraction of a second.
 constexpr size_t kMostUnsavedRows = 1 << 14;

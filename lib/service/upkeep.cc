@@ -5,6 +5,7 @@
 #include "absl/log/log.h"
 #include "absl/time/clock.h"
 #include "lib/base/errors.h"
+#include "lib/service/footprint.h"
 #include "lib/service/indexing.h"
 #include "lib/service/saved_indexes.h"
 
@@ -95,10 +96,16 @@ absl::Status Upkeep::Tend(Collection& collection) {
   }
   for (const auto& [number, recipe] : loaded) {
     const Version& version = *snapshot->catalogue->versions.at(number);
-    if (!NeedsNewPlan(*snapshot, version)) continue;
+    Reservation graph(memory_, Need::kLasting);
+    const bool is_stale = NeedsNewPlan(*snapshot, version);
+    const bool try_graph = (is_stale || !recipe.plan->tried_graph) &&
+                           DeservesGraph(*snapshot, version) &&
+                           graph.Add(footprint::OfGraph(*snapshot), "a graph").ok();
+    if (!is_stale && !try_graph) continue;
     // The load's own writes ask for another look.
-    if (!HasFarOutgrown(*snapshot, version) && IsLoading(collection)) return absl::OkStatus();
-    ABSL_RETURN_IF_ERROR(Replan(collection, number, task));
+    const bool is_urgent = HasFarOutgrown(*snapshot, version);
+    if (!is_urgent && IsLoading(collection)) return absl::OkStatus();
+    ABSL_RETURN_IF_ERROR(Replan(collection, number, try_graph && !is_urgent, task));
   }
   if (std::ranges::any_of(snapshot->shards, NeedsCompaction)) {
     ABSL_RETURN_IF_ERROR(CompactIfItFits(collection, task));

@@ -4,29 +4,12 @@
 #include <bit>
 #include <span>
 
+#include "absl/container/flat_hash_map.h"
+#include "lib/base/arrays.h"
 #include "lib/base/hash.h"
 
 namespace isotrope {
 namespace {
-
-// An array is its size in bytes, and then its bytes as they lie in memory.
-template <typename T>
-void AppendArray(std::span<const T> array, std::string& out) {
-  const uint64_t size = array.size_bytes();
-  out.append(reinterpret_cast<const char*>(&size), sizeof(size));
-  out.append(reinterpret_cast<const char*>(array.data()), size);
-}
-
-template <typename T>
-bool TakeArray(std::string_view& in, std::vector<T>& array) {
-  uint64_t size = 0;
-  if (in.copy(reinterpret_cast<char*>(&size), sizeof(size)) < sizeof(size)) return false;
-  in.remove_prefix(sizeof(size));
-  if (size > in.size() || size % sizeof(T) != 0) return false;
-  array.resize(size / sizeof(T));
-  in.remove_prefix(in.copy(reinterpret_cast<char*>(array.data()), size));
-  return true;
-}
 
 // `array` has the same number of values for each of `entries`. `places` rise.
 template <typename T>
@@ -55,6 +38,8 @@ std::string IndexImage::Serialize() const {
   AppendArray<uint8_t>(codes.bits, bytes);
   AppendArray(moments->sum(), bytes);
   AppendArray(moments->gram(), bytes);
+  AppendArray<uint64_t>(vertex_keys, bytes);
+  if (graph != nullptr) graph->AppendTo(bytes);
   return bytes;
 }
 
@@ -64,13 +49,31 @@ std::optional<IndexImage> IndexImage::Parse(std::string_view bytes) {
   std::vector<double> gram;
   if (!TakeArray(bytes, image.keys) || !TakeArray(bytes, image.inverse_norms) ||
       !TakeArray(bytes, image.codes.partitions) || !TakeArray(bytes, image.codes.codes) ||
-      !TakeArray(bytes, image.codes.bits) || !TakeArray(bytes, sum) || !TakeArray(bytes, gram)) {
+      !TakeArray(bytes, image.codes.bits) || !TakeArray(bytes, sum) || !TakeArray(bytes, gram) ||
+      !TakeArray(bytes, image.vertex_keys)) {
     return std::nullopt;
   }
   if (sum.empty() || gram.size() != sum.size() * sum.size()) return std::nullopt;
+  if (!image.vertex_keys.empty()) image.graph = Graph::Take(bytes);
   image.moments = std::make_shared<Moments>(
       Moments::FromParts(std::ssize(image.keys), std::move(sum), std::move(gram)));
   return image;
+}
+
+void IndexImage::SetGraph(const GraphIndex& index, const Rows& rows) {
+  graph = index.graph();
+  for (const Row row : index.rows()) vertex_keys.push_back(row == kNoRow ? 0 : KeyOf(rows, row));
+}
+
+std::vector<Row> IndexImage::RowsOfVertices(const Rows& rows) const {
+  absl::flat_hash_map<uint64_t, Row> by_key(rows.count());
+  for (const Row row : rows.live()) by_key[KeyOf(rows, row)] = row;
+  std::vector<Row> found;
+  for (const uint64_t key : vertex_keys) {
+    const auto entry = by_key.find(key);
+    found.push_back(entry == by_key.end() ? kNoRow : entry->second);
+  }
+  return found;
 }
 
 std::vector<Row> IndexImage::KeepLive(const Rows& rows) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/index/graph_index.h"
 #include "lib/index/scan_index.h"
 #include "lib/linalg/moments.h"
 #include "lib/shard/rows.h"
@@ -27,10 +28,16 @@ struct IndexImage {
   // Returns the rows of the entries left, which are the first of the live rows.
   std::vector<Row> KeepLive(const Rows& rows);
 
+  void SetGraph(const GraphIndex& index, const Rows& rows);
+  // As GraphIndex takes them.
+  std::vector<Row> RowsOfVertices(const Rows& rows) const;
+
   std::vector<uint64_t> keys;
   std::vector<float> inverse_norms;
   ScanIndex::Codes codes;  // Empty unless the plan is a scan.
   std::shared_ptr<const Moments> moments;
+  std::shared_ptr<const Graph> graph;  // Null unless the plan has one.
+  std::vector<uint64_t> vertex_keys;
 };
 
 }  // namespace isotrope

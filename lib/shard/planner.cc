@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "lib/base/errors.h"
@@ -22,6 +23,9 @@ constexpr size_t kFewestSampleRows = 2048;
 // Partitions are dropped if a query still scans this share of the rows: whitened text often has
 // too few clusters for them to pay for their upkeep.
 constexpr double kMostScannedShare = 0.4;
+
+// A graph takes five times the memory of the scan's codes.
+constexpr double kMostCostWithGraph = 0.75;
 
 size_t PartitionsFor(size_t rows) {
   if (rows < kFewestRowsToPartition) return 1;
@@ -44,17 +48,20 @@ class Planner {
       ABSL_ASSIGN_OR_RETURN(VersionIndex index, Build({}));
       return Exact(index);
     }
-    if (!automatic && goal_.method != kScanMethod) {
+    if (!automatic && goal_.method != kScanMethod && goal_.method != kGraphMethod) {
       ABSL_ASSIGN_OR_RETURN(const VersionIndex index, Build({.method = goal_.method}));
       ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));
       ABSL_ASSIGN_OR_RETURN(const TunedIndex tuned, tuner.Tune(index, goal_.recall, task_));
       return PlannedIndex{tuned.index, tuned.recall, tuned.typical.rescored};
     }
 
-    ABSL_ASSIGN_OR_RETURN(const TunedIndex tuned, BestScan());
-    // A row read at random costs about twice what it does in order, and a code a thirtieth.
-    const double cost = 2 * tuned.typical.rescored + tuned.typical.scanned / 30;
-    const bool worse = tuned.recall < goal_.recall || cost > static_cast<double>(rows_.count());
+    ABSL_ASSIGN_OR_RETURN(TunedIndex tuned, BestScan());
+    const bool may_walk = automatic && goal_.is_busy && rows_.count() >= kFewestRowsForGraph;
+    if (may_walk || goal_.method == kGraphMethod) {
+      ABSL_ASSIGN_OR_RETURN(tuned, WithGraphIfItPays(tuned));
+    }
+    const bool worse =
+        tuned.recall < goal_.recall || tuned.typical.cost() > static_cast<double>(rows_.count());
     if (automatic && worse) return Exact(tuned.index);
     return PlannedIndex{tuned.index, tuned.recall, tuned.typical.rescored};
   }
@@ -63,12 +70,14 @@ class Planner {
   absl::StatusOr<VersionIndex> Build(Plan plan) {
     plan.revision = revision_;
     plan.rows = rows_.count();
+    plan.tried_graph = goal_.is_busy;
     task_.Begin("indexing");
     return VersionIndex::Build({transform_, std::make_shared<Plan>(std::move(plan))}, rows_, task_);
   }
 
   PlannedIndex Exact(const VersionIndex& index) const {
-    return {index.With({transform_, std::make_shared<Plan>(Plan{.revision = revision_})}),
+    return {index.With({transform_, std::make_shared<Plan>(Plan{.revision = revision_,
+                                                                .tried_graph = goal_.is_busy})}),
             /*recall=*/1, static_cast<double>(rows_.count())};
   }
 
@@ -84,15 +93,27 @@ class Planner {
   absl::StatusOr<TunedIndex> BestScan() {
     const size_t partitions = PartitionsFor(rows_.count());
     ABSL_ASSIGN_OR_RETURN(VersionIndex index, BuildScan(partitions));
-    ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));
+    ABSL_ASSIGN_OR_RETURN(tuner_, Tuner::For(index, rows_, task_));
     if (partitions > 1) {
       ABSL_ASSIGN_OR_RETURN(const bool pay,
-                            tuner.PartitionsPay(index, goal_.recall, kMostScannedShare, task_));
+                            tuner_->PartitionsPay(index, goal_.recall, kMostScannedShare, task_));
       if (!pay) {
         ABSL_ASSIGN_OR_RETURN(index, BuildScan(1));
       }
     }
-    return tuner.Tune(index, goal_.recall, task_);
+    return tuner_->Tune(index, goal_.recall, task_);
+  }
+
+  absl::StatusOr<TunedIndex> WithGraphIfItPays(const TunedIndex& scan) {
+    task_.Begin("linking");
+    auto plan = std::make_shared<Plan>(*scan.index.recipe().plan);
+    plan->method = kGraphMethod;
+    ABSL_ASSIGN_OR_RETURN(const VersionIndex index,
+                          scan.index.WithGraph({transform_, std::move(plan)}, rows_, task_));
+    ABSL_ASSIGN_OR_RETURN(const TunedIndex graph, tuner_->TuneWalk(index, goal_.recall, task_));
+    const bool pays = graph.recall >= goal_.recall &&
+                      graph.typical.cost() < kMostCostWithGraph * scan.typical.cost();
+    return pays || goal_.method == kGraphMethod ? graph : scan;
   }
 
   std::shared_ptr<const Transform> transform_;
@@ -100,6 +121,7 @@ class Planner {
   const Rows& rows_;
   uint64_t revision_;
   Task& task_;
+  std::optional<Tuner> tuner_;
 };
 
 }  // namespace
@@ -109,7 +131,8 @@ absl::Status IndexGoal::Validate(size_t dimension) const {
     return Invalid("recall_target must be from 0.5 to 0.999, got ", recall,
                    "; for a recall of 1 use the exact index");
   }
-  if (method == kAutoMethod || method == kScanMethod || method == kExactMethod) {
+  if (method == kAutoMethod || method == kScanMethod || method == kGraphMethod ||
+      method == kExactMethod) {
     return absl::OkStatus();
   }
   return FactoryIndex::Validate(method, dimension);

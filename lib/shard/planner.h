@@ -17,11 +17,14 @@ inline constexpr std::string_view kAutoMethod = "auto";
 
 // Below this many rows exact search takes about as long as the round trip that carries it.
 inline constexpr size_t kFewestRowsToScan = 4096;
+// And below this many, a scan takes about as long as a walk.
+inline constexpr size_t kFewestRowsForGraph = 1 << 15;
 
 // What a user asks of an index.
 struct IndexGoal {
   std::string method{kAutoMethod};  // kAutoMethod, or as in Plan.
   double recall = 0.98;
+  bool is_busy = false;  // Then kAutoMethod tries a graph too.
 
   // InvalidArgument: says what is accepted.
   absl::Status Validate(size_t dimension) const;

@@ -2,22 +2,19 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <memory_resource>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
+#include "lib/base/mapping.h"
 #include "lib/base/record.h"
 #include "lib/filter/field_index.h"
 #include "lib/index/judge.h"
-#include "lib/base/mapping.h"
 #include "lib/simd/vector.h"
 #include "lib/text/text_index.h"
 
 namespace isotrope {
-
-inline constexpr Row kNoRow = std::numeric_limits<Row>::max();
 
 // What is known about a row besides its record.
 struct Lineage {

@@ -148,7 +148,8 @@ absl::StatusOr<Shard> Shard::Compacted(Task& task) const {
   for (const Row row : rows_->live()) copy.Apply(rows_->record(row), rows_->lineage(row).revision);
   Recipes recipes;
   for (const auto& [version, old] : indexes_) recipes[version] = old.recipe();
-  ABSL_ASSIGN_OR_RETURN(Shard compacted, std::move(copy).Finish(recipes, task));
+  const auto graphs = [&](VersionNumber version) { return index(version).ImageOfGraph(*rows_); };
+  ABSL_ASSIGN_OR_RETURN(Shard compacted, std::move(copy).Finish(recipes, task, graphs));
   for (const auto& [version, fresh] : compacted.indexes_) {
     ABSL_ASSIGN_OR_RETURN(auto moments, MomentsUnder(version, task));
     fresh.moments().Publish(compacted.rows_->live(), std::move(moments));

@@ -82,7 +82,7 @@ absl::StatusOr<Trial::Outcome> Trial::Run(const VersionIndex& index, Task& task)
   const auto n = static_cast<double>(truth_.size());
   const auto mean = [n](size_t total) { return static_cast<double>(total) / n; };
   return Outcome{sum / n, std::sqrt(std::max(0.0, sum_of_squares - sum * sum / n)) / n,
-                 mean(cost.scanned), mean(cost.rescored)};
+                 mean(cost.scanned), mean(cost.rescored), mean(cost.walked)};
 }
 
 }  // namespace isotrope

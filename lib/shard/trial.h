@@ -13,11 +13,17 @@ namespace isotrope {
 // Made-up queries with their exact top ten, for measuring an index's recall.
 class Trial {
  public:
+  static constexpr double kCostOfEstimate = 0.6;
+
   struct Outcome {
     double recall = 1;
     double standard_error = 0;
-    double scanned = 0;  // These two are means over the queries.
+    double scanned = 0;  // These three are means over the queries.
     double rescored = 0;
+    double walked = 0;
+
+    // In the time of reading a row in order. At random that takes twice as long.
+    double cost() const { return 2 * rescored + scanned / 30 + walked * kCostOfEstimate; }
   };
 
   // Stored records, each left out of its own answer: the easy kind of query.

@@ -23,6 +23,7 @@ VersionIndex AtEffort(const VersionIndex& index, Effort effort) {
 }
 
 constexpr int kRungs = 32;
+constexpr size_t kShortestWalkLimit = 2048;
 
 // With a margin that loses a quarter of the allowed misses at most, even where no row stands out.
 Effort ReachRung(int rung, double recall) {
@@ -90,7 +91,7 @@ absl::StatusOr<TunedIndex> Tuner::Tune(const VersionIndex& index, double recall,
   task.Begin("measuring recall");
   const Plan& plan = *index.recipe().plan;
   Effort effort;
-  if (plan.method != kScanMethod) {
+  if (!plan.scans()) {
     const auto candidates = [](int rung) { return Effort{.reach = std::exp2(rung / 3.f)}; };
     ABSL_ASSIGN_OR_RETURN(effort, Least(index, candidates, recall, task));
   } else {
@@ -101,6 +102,27 @@ absl::StatusOr<TunedIndex> Tuner::Tune(const VersionIndex& index, double recall,
     const auto margins = [&](int rung) { return Effort{0.5f + rung / 9.f, effort.reach}; };
     ABSL_ASSIGN_OR_RETURN(effort, Least(index, margins, recall, task));
   }
+  if (plan.method == kGraphMethod) return TuneWalk(AtEffort(index, effort), recall, task);
+  return Measure(index, effort, task);
+}
+
+absl::StatusOr<TunedIndex> Tuner::TuneWalk(const VersionIndex& index, double recall,
+                                           Task& task) const {
+  task.Begin("measuring recall");
+  Effort effort{index.recipe().plan->effort.margin, index.recipe().plan->effort.reach};
+  // So a query that the graph does not suit costs at most twice what the scan would have.
+  ABSL_ASSIGN_OR_RETURN(const Trial::Outcome scan, records_.Run(AtEffort(index, effort), task));
+  effort.longest_walk =
+      std::max(kShortestWalkLimit, static_cast<size_t>(scan.cost() / Trial::kCostOfEstimate));
+  const auto slacks = [&](int rung) {
+    return Effort{effort.margin, effort.reach, 0.008f * std::exp2(rung / 5.f), effort.longest_walk};
+  };
+  ABSL_ASSIGN_OR_RETURN(effort, Least(index, slacks, recall, task));
+  return Measure(index, effort, task);
+}
+
+absl::StatusOr<TunedIndex> Tuner::Measure(const VersionIndex& index, Effort effort,
+                                          Task& task) const {
   VersionIndex tuned = AtEffort(index, effort);
   ABSL_ASSIGN_OR_RETURN(const Trial::Outcome easy, records_.Run(tuned, task));
   ABSL_ASSIGN_OR_RETURN(const Trial::Outcome hard, blends_.Run(tuned, task));

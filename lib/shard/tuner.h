@@ -28,6 +28,8 @@ class Tuner {
 
   // Gives the most effort if none is enough.
   absl::StatusOr<TunedIndex> Tune(const VersionIndex& index, double recall, Task& task) const;
+  // The same for a graph whose scan is tuned already.
+  absl::StatusOr<TunedIndex> TuneWalk(const VersionIndex& index, double recall, Task& task) const;
 
  private:
   using Ladder = absl::FunctionRef<Effort(int)>;
@@ -36,6 +38,8 @@ class Tuner {
 
   absl::StatusOr<Effort> Least(const VersionIndex& index, Ladder ladder, double recall,
                                Task& task) const;
+
+  absl::StatusOr<TunedIndex> Measure(const VersionIndex& index, Effort effort, Task& task) const;
 
   Trial records_;
   Trial blends_;

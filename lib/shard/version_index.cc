@@ -3,21 +3,18 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/fixed_array.h"
 #include "absl/status/status_macros.h"
+#include "lib/shard/sample.h"
 #include "lib/transform/batches.h"
 
 namespace isotrope {
 namespace {
 
-constexpr size_t kRowsAScanRescores = 512;
-constexpr size_t kCodesPerVector = 48;  // In the time that each takes to read.
-
-// How many queries share one pass over the codes. Each scans only some of the partitions, so it
-// takes many more before they meet in the same ones.
-size_t QueriesPerSlice(size_t queries, const ScanIndex* scan) {
-  if (scan == nullptr || scan->partitions() == 1) return 16;
-  return std::clamp<size_t>(queries / 4, 16, 512);
+std::shared_ptr<const ScanIndex> Appended(const ScanIndex& scan, const ScanIndex::Codes& codes,
+                                          std::span<const Row> rows) {
+  auto grown = std::make_shared<ScanIndex>(scan);
+  grown->Append(codes, rows);
+  return grown;
 }
 
 }  // namespace
@@ -27,7 +24,7 @@ absl::StatusOr<VersionIndex> VersionIndex::Build(Recipe recipe, const Rows& rows
   VersionIndex index(std::move(recipe));
   const Transform& transform = *index.recipe_.transform;
   const Plan& plan = *index.recipe_.plan;
-  if (plan.method == kScanMethod) {
+  if (plan.scans()) {
     index.scan_ = std::make_shared<ScanIndex>(transform.output_dimension(), plan.centres);
   } else if (plan.method != kExactMethod) {
     index.indexed_end_ = rows.FirstAfter(plan.revision);
@@ -40,12 +37,55 @@ absl::StatusOr<VersionIndex> VersionIndex::Build(Recipe recipe, const Rows& rows
                             RowsBetween(rows.live(), 0, index.indexed_end_), read, task));
     index.factory_ = std::make_shared<FactoryIndex>(std::move(factory));
   }
-  if (image) index.Restore(*std::move(image), rows);
-  return index.Extended(rows, task);
+  if (image) index.Restore(*image, rows);
+  ABSL_ASSIGN_OR_RETURN(index, index.Extended(rows, task));
+  if (plan.method == kGraphMethod) {
+    ABSL_RETURN_IF_ERROR(index.AddGraph(rows, image ? &*image : nullptr, task));
+  }
+  return index;
+}
+
+absl::StatusOr<VersionIndex> VersionIndex::WithGraph(Recipe recipe, const Rows& rows,
+                                                     Task& task) const {
+  VersionIndex next = With(std::move(recipe));
+  ABSL_RETURN_IF_ERROR(next.AddGraph(rows, /*image=*/nullptr, task));
+  return next;
+}
+
+absl::Status VersionIndex::AddGraph(const Rows& rows, const IndexImage* image, Task& task) {
+  const Transform& transform = *recipe_.transform;
+  const size_t dimension = transform.output_dimension();
+  const Row end = rows.FirstAfter(recipe_.plan->revision);
+  if (image != nullptr && image->graph != nullptr) {
+    graph_ = std::make_shared<GraphIndex>(dimension, image->graph, image->RowsOfVertices(rows));
+  } else {
+    std::vector<Row> shuffled;
+    for (const auto [ticket, row] : DrawSample(rows, rows.live(), rows.count(), /*seed=*/0)) {
+      if (row < end) shuffled.push_back(row);
+    }
+    if (shuffled.empty()) return absl::OkStatus();
+    const auto read = [&](std::span<const Row> some) {
+      return transform.MapRecords(rows.Vectors(some)).unit;
+    };
+    ABSL_ASSIGN_OR_RETURN(GraphIndex graph, GraphIndex::Build(dimension, std::move(shuffled), read,
+                                                              transform.cost(), task));
+    graph_ = std::make_shared<GraphIndex>(std::move(graph));
+  }
+  const std::span<const float> origin = graph_->graph()->codes().origin();
+  past_graph_ =
+      std::make_shared<ScanIndex>(dimension, Matrix({origin.begin(), origin.end()}, origin.size()));
+  ABSL_ASSIGN_OR_RETURN(*this, Encoded(rows, end, /*for_scan=*/false, task));
+  return absl::OkStatus();
+}
+
+IndexImage VersionIndex::ImageOfGraph(const Rows& rows) const {
+  IndexImage image;
+  if (graph_) image.SetGraph(*graph_, rows);
+  return image;
 }
 
 absl::StatusOr<IndexImage> VersionIndex::TakeImage(const Rows& rows, Task& task) const {
-  IndexImage image;
+  IndexImage image = ImageOfGraph(rows);
   ABSL_ASSIGN_OR_RETURN(image.moments, moments_->At(*recipe_.transform, rows, task));
   const std::vector<Row> live = RowsBetween(rows.live(), 0, rows.end());
   for (const Row row : live) {
@@ -57,49 +97,60 @@ absl::StatusOr<IndexImage> VersionIndex::TakeImage(const Rows& rows, Task& task)
   return image;
 }
 
-void VersionIndex::Restore(IndexImage image, const Rows& rows) {
+void VersionIndex::Restore(IndexImage& image, const Rows& rows) {
   const std::vector<Row> known = image.KeepLive(rows);
   if (known.empty()) return;
   *saved_end_ = end_ = known.back() + 1;
   inverse_norms_.Grow(end_);
   for (size_t i = 0; i < known.size(); ++i) inverse_norms_[known[i]] = image.inverse_norms[i];
-  AddCodes(image.codes, known);
+  if (scan_) {
+    scan_ = Appended(*scan_, image.codes, known);
+    indexed_end_ = end_;
+  }
   if (image.moments) moments_->Publish(RowSet(known.size(), known.data()), image.moments);
 }
 
-void VersionIndex::AddCodes(const ScanIndex::Codes& codes, std::span<const Row> rows) {
-  if (!scan_) return;
-  auto scan = std::make_shared<ScanIndex>(*scan_);
-  scan->Append(codes, rows);
-  scan_ = std::move(scan);
-  indexed_end_ = end_;
+absl::StatusOr<VersionIndex> VersionIndex::Extended(const Rows& rows, Task& task) const {
+  return Encoded(rows, end_, /*for_scan=*/true, task);
 }
 
-absl::StatusOr<VersionIndex> VersionIndex::Extended(const Rows& rows, Task& task) const {
+absl::StatusOr<VersionIndex> VersionIndex::Encoded(const Rows& rows, Row first, bool for_scan,
+                                                   Task& task) const {
   VersionIndex next = *this;
   next.end_ = rows.end();
-  const std::vector<Row> added = RowsBetween(rows.live(), end_, rows.end());
+  const std::vector<Row> added = RowsBetween(rows.live(), first, rows.end());
   if (added.empty()) return next;
 
   const Transform& transform = *recipe_.transform;
+  const ScanIndex* scan = for_scan ? scan_.get() : nullptr;
   next.inverse_norms_.Grow(rows.end());
-  ScanIndex::Codes codes = scan_ ? scan_->NewCodes(added.size()) : ScanIndex::Codes();
+  ScanIndex::Codes codes = scan ? scan->NewCodes(added.size()) : ScanIndex::Codes();
+  ScanIndex::Codes past = past_graph_ ? past_graph_->NewCodes(added.size()) : ScanIndex::Codes();
   const size_t slice = SliceFor(transform.cost() + (scan_ ? scan_->encode_cost() : 0), 24);
   ABSL_RETURN_IF_ERROR(task.ForEachSlice(added.size(), slice, [&](size_t begin, size_t end) {
     const MappedRecords mapped =
         transform.MapRecords(rows.Vectors(std::span(added).subspan(begin, end - begin)));
-    for (size_t i = begin; i < end; ++i) {
+    for (size_t i = begin; for_scan && i < end; ++i) {
       next.inverse_norms_[added[i]] = mapped.inverse_norms[i - begin];
     }
-    if (scan_) scan_->Encode(mapped.unit.data(), begin, end, codes);
+    if (scan) scan->Encode(mapped.unit.data(), begin, end, codes);
+    if (past_graph_) past_graph_->Encode(mapped.unit.data(), begin, end, past);
   }));
-  next.AddCodes(codes, added);
+  if (scan) {
+    next.scan_ = Appended(*scan, codes, added);
+    next.indexed_end_ = next.end_;
+  }
+  if (past_graph_) next.past_graph_ = Appended(*past_graph_, past, added);
   return next;
 }
 
 VersionIndex VersionIndex::With(Recipe recipe) const {
   VersionIndex next = *this;
   next.recipe_ = std::move(recipe);
+  if (next.recipe_.plan->method != kGraphMethod) {
+    next.graph_ = nullptr;
+    next.past_graph_ = nullptr;
+  }
   if (next.recipe_.plan->method == kExactMethod) {
     next.scan_ = nullptr;
     next.factory_ = nullptr;
@@ -121,60 +172,9 @@ float VersionIndex::CosineOf(const Rows& rows, const MappedQueries& query, Row r
   return cosine;
 }
 
-bool VersionIndex::ShouldUseIndex(const Rows& rows) const {
-  // After a mass deletion the neighbours lie further out than the plan allows for.
-  // And a plan measured on a handful of rows says nothing about many.
-  const size_t planned = recipe_.plan->rows;
-  const size_t population = rows.whole().count();
-  if (population < planned / 4 || (planned < 1024 && population > 2 * planned)) return false;
-  if (rows.count() == population) return true;
-  // FAISS's indexes lose recall under a filter. The scan reads every code of a partition, matching
-  // or not, so a few matches are cheaper to score one by one.
-  return scan_ != nullptr && rows.count() > kRowsAScanRescores + population / kCodesPerVector;
-}
-
-absl::StatusOr<std::vector<std::vector<Match>>> VersionIndex::Search(const Rows& rows,
-                                                                     const MappedQueries& queries,
-                                                                     std::span<const Row> excluded,
-                                                                     const SearchOptions& options,
-                                                                     Task& task) const {
-  const size_t count = queries.unit.rows();
-  const size_t k = std::min(options.k, rows.count());
-  std::vector<std::vector<Match>> results(count);
-  if (count == 0 || k == 0) return results;
-
-  const Scorer scorer(rows, *recipe_.transform, inverse_norms_, queries.directions, excluded,
-                      options.after);
-  std::vector<TopK> best(count, TopK(k, scorer));
-  const Row first_exact = !options.exact && ShouldUseIndex(rows) ? indexed_end_ : 0;
-  const auto search_index = [&](size_t begin, size_t end) {
-    SearchParameters parameters;
-    parameters.judge = &scorer;
-    parameters.first_query = begin;
-    parameters.allowed = rows.count() < rows.end() ? &rows.live() : nullptr;
-    if (rows.count() < rows.whole().count() && scan_ && scan_->partitions() > 1)
-      parameters.unfiltered = &rows.whole().live();
-    parameters.effort = recipe_.plan->effort;
-    parameters.cost = options.cost;
-    absl::FixedArray<float> scores((end - begin) * k);
-    absl::FixedArray<faiss::idx_t> labels(scores.size());
-    const float* unit = queries.unit[begin].data();
-    if (scan_) {
-      scan_->search(end - begin, unit, k, scores.data(), labels.data(), &parameters);
-    } else {
-      factory_->Search(end - begin, unit, k, scores.data(), labels.data(), parameters);
-    }
-    for (size_t i = 0; i < scores.size(); ++i) {
-      best[begin + i / k].Offer({static_cast<Row>(labels[i]), scores[i]});
-    }
-  };
-  if (first_exact > 0) {
-    ABSL_RETURN_IF_ERROR(
-        task.ForEachSlice(count, QueriesPerSlice(count, scan_.get()), search_index));
-  }
-  ABSL_RETURN_IF_ERROR(scorer.OfferAll(rows.live(), first_exact, best, task));
-  for (size_t q = 0; q < count; ++q) results[q] = std::move(best[q]).Sorted();
-  return results;
+size_t VersionIndex::bytes() const {
+  return end_ * sizeof(float) + (scan_ ? scan_->bytes() : 0) +
+         (graph_ ? graph_->bytes() + past_graph_->bytes() : 0);
 }
 
 }  // namespace isotrope

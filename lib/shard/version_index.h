@@ -39,14 +39,18 @@ class VersionIndex {
 
   // `rows` are those that the index stands at.
   absl::StatusOr<IndexImage> TakeImage(const Rows& rows, Task& task) const;
+  // Only the graph, which is all that is worth taking through a compaction.
+  IndexImage ImageOfGraph(const Rows& rows) const;
   // The rows added since an image was last taken or used.
   size_t unsaved_rows() const { return end_ - std::min<Row>(end_, *saved_end_); }
 
   // The same index for a later revision of the same rows.
   absl::StatusOr<VersionIndex> Extended(const Rows& rows, Task& task) const;
 
-  // The same codes, searched by `recipe`, which differs only in its effort or by being exact.
+  // The same codes, searched by `recipe`, which differs only in its effort or by using less.
   VersionIndex With(Recipe recipe) const;
+  // The same scan, and a graph as `recipe` has it.
+  absl::StatusOr<VersionIndex> WithGraph(Recipe recipe, const Rows& rows, Task& task) const;
   // The same, sharing the moments of another index over the same transform and rows.
   VersionIndex WithMomentsOf(const VersionIndex& other) const;
 
@@ -63,14 +67,18 @@ class VersionIndex {
   const Recipe& recipe() const { return recipe_; }
   MomentsTracker& moments() const { return *moments_; }
   // The memory that grows with the rows.
-  size_t bytes() const { return end_ * sizeof(float) + (scan_ ? scan_->bytes() : 0); }
+  size_t bytes() const;
 
  private:
   explicit VersionIndex(Recipe recipe) : recipe_(std::move(recipe)) {}
 
-  bool ShouldUseIndex(const Rows& rows) const;
-  void Restore(IndexImage image, const Rows& rows);
-  void AddCodes(const ScanIndex::Codes& codes, std::span<const Row> rows);
+  class Searcher;
+
+  absl::Status AddGraph(const Rows& rows, const IndexImage* image, Task& task);
+  // With the live rows from `first` on in past_graph_, and if `for_scan` in all else too.
+  absl::StatusOr<VersionIndex> Encoded(const Rows& rows, Row first, bool for_scan,
+                                       Task& task) const;
+  void Restore(IndexImage& image, const Rows& rows);
 
   Recipe recipe_;
   Row end_ = 0;          // Rows from here on have not been seen.
@@ -79,6 +87,8 @@ class VersionIndex {
   InverseNorms inverse_norms_;
   std::shared_ptr<const ScanIndex> scan_;
   std::shared_ptr<const FactoryIndex> factory_;
+  std::shared_ptr<const GraphIndex> graph_;
+  std::shared_ptr<const ScanIndex> past_graph_;  // The rows written since, which scan_ has too.
   std::shared_ptr<MomentsTracker> moments_ = std::make_shared<MomentsTracker>();
 };
 

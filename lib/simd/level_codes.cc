@@ -19,7 +19,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using LevelFloats = hn::CappedTag<float, 16>;
 
-// Rounds `stretch` times the vector to levels, and returns the vector's dot product with the result.
+// Rounds `stretch` times the vector to levels, and returns the vector's dot product with the
+// result.
 float RoundToLevels(std::span<const float> vector, float stretch, const float* lowest, float step,
                     uint8_t* levels) {
   const LevelFloats d;
@@ -83,11 +84,11 @@ void EstimateDots(const LevelCodes::Query& query, const uint8_t* codes, size_t r
     for (size_t i = 0; i < row_bytes; i += hn::Lanes(d)) {
       const auto both = hn::Load(d, code + i);
       const auto upper = hn::BitCast(d, hn::ShiftRight<4>(hn::BitCast(shorts, both)));
-      const auto pairs = hn::Add(
-          hn::SatWidenMulPairwiseAdd(shorts, hn::And(both, nibble),
-                                     hn::Load(signed_bytes, weights + i)),
-          hn::SatWidenMulPairwiseAdd(shorts, hn::And(upper, nibble),
-                                     hn::Load(signed_bytes, weights + row_bytes + i)));
+      const auto pairs =
+          hn::Add(hn::SatWidenMulPairwiseAdd(shorts, hn::And(both, nibble),
+                                             hn::Load(signed_bytes, weights + i)),
+                  hn::SatWidenMulPairwiseAdd(shorts, hn::And(upper, nibble),
+                                             hn::Load(signed_bytes, weights + row_bytes + i)));
       sum = hn::Add(sum, hn::SumsOf2(pairs));
     }
     *out++ = query.base + query.scale * static_cast<float>(hn::ReduceSum(ints, sum));
@@ -106,13 +107,19 @@ constexpr float kStepPerSpread = 0.3352f;
 constexpr float kMiddleLevel = 7.5f;
 constexpr int kRoundings = 4;
 
+// The standard deviation of a coordinate of unit vectors that have this mean.
+float SpreadAbout(std::span<const float> mean) {
+  return std::sqrt(std::max(1 - Dot(mean, mean), 1e-6f) / static_cast<float>(mean.size()));
+}
+
 }  // namespace
 
-LevelCodes::LevelCodes(std::vector<float> origin, float spread, size_t rows)
-    : row_bytes_(hwy::RoundUpTo(origin.size() / 2, 64)),
+LevelCodes::LevelCodes(std::vector<float> origin, size_t rows)
+    : rows_(rows),
+      row_bytes_(hwy::RoundUpTo(origin.size() / 2, 64)),
       origin_(std::move(origin)),
       lowest_(origin_),
-      step_(std::max(spread, 1e-9f) * kStepPerSpread),
+      step_(kStepPerSpread * SpreadAbout(origin_)),
       codes_(rows * row_bytes_ + 1) {
   for (float& lowest : lowest_) lowest -= kMiddleLevel * step_;
   lowest_.resize(2 * row_bytes_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -12,8 +13,8 @@ namespace isotrope::simd {
 
 // Rotated unit vectors at four bits a dimension: y ~ origin + step * (level - 7.5).
 //
-// Levels are rounded so that the error e is at right angles to y. Then q . e = (q - y) . e, which is
-// smallest for a query's own neighbours, and a row needs no factor beside its whole cache lines.
+// Levels are rounded so that the error e is at right angles to y. Then q . e = (q - y) . e, which
+// is smallest for a query's own neighbours, and a row needs no factor beside its whole cache lines.
 class LevelCodes {
  public:
   // A vector in bytes, ready to be compared with codes.
@@ -23,8 +24,8 @@ class LevelCodes {
     float base = 0;
   };
 
-  // `spread` is the standard deviation of a coordinate about `origin`.
-  LevelCodes(std::vector<float> origin, float spread, size_t rows);
+  // `origin` is the mean of the vectors, which also tells how far they spread.
+  LevelCodes(std::vector<float> origin, size_t rows);
 
   // Different rows may be set at once.
   void Set(uint32_t row, std::span<const float> vector);
@@ -37,15 +38,21 @@ class LevelCodes {
   }
   // The query's dot product with each row.
   void Estimate(const Query& query, std::span<const uint32_t> rows, float* out) const;
-  // The standard error of an estimate, over the distance from the query to the row.
-  float noise() const { return step_ * 0.33f; }
+  // The standard error of an estimate of this size.
+  float ErrorAt(float estimate) const {
+    return 0.33f * step_ * (0.1f + std::sqrt(2 * std::abs(1 - estimate)));
+  }
 
-  size_t row_bytes() const { return row_bytes_; }
+  size_t rows() const { return rows_; }
+  std::span<const float> origin() const { return origin_; }
+  std::span<const uint8_t> CodeOf(uint32_t row) const { return {code(row), row_bytes_}; }
+  std::span<uint8_t> all() const { return {code(0), rows_ * row_bytes_}; }
 
  private:
   uint8_t* code(uint32_t row) const { return codes_.As<uint8_t>() + row * row_bytes_; }
 
-  size_t row_bytes_;           // Byte i has dimension i below, and dimension i + row_bytes_ above.
+  size_t rows_;
+  size_t row_bytes_;  // Byte i has dimension i below, and dimension i + row_bytes_ above.
   std::vector<float> origin_;
   std::vector<float> lowest_;  // What level 0 stands for, padded to 2 * row_bytes_.
   float step_;

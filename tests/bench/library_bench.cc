@@ -26,6 +26,7 @@ ABSL_FLAG(std::vector<std::string>, targets,
           "Recall targets to sweep, after the default one");
 ABSL_FLAG(std::vector<std::string>, ks, (std::vector<std::string>{"10", "100"}), "Values of k");
 ABSL_FLAG(std::vector<std::string>, kept, {}, "Also filter, keeping so many rows in a thousand");
+ABSL_FLAG(bool, busy, true, "Plan as for a version that takes traffic, which may get a graph");
 ABSL_FLAG(int, runs, 2, "Time each point this often and keep the best, as for the peers");
 ABSL_FLAG(bool, avx2, false, "Use no instruction set above AVX2");
 
@@ -84,6 +85,7 @@ struct Searcher {
             {"batched_qps", n / batched},
             {"single_qps", singles / single},
             {"scanned", cost.scanned / n},
+            {"walked", cost.walked / n},
             {"rescored", cost.rescored / n},
             {"partitions", cost.partitions / n}};
   }
@@ -106,8 +108,9 @@ void Run() {
       Seconds([&] { transform = std::make_shared<Transform>(FitTransform(spec, rows, task)); });
   std::ofstream(absl::GetFlag(FLAGS_export_to), std::ios::binary) << ToSafetensors(*transform, {});
   std::optional<VersionIndex> index;
-  const double build_seconds =
-      Seconds([&] { index = Must(PlanIndex(transform, {}, rows, 1, task)).index; });
+  const double build_seconds = Seconds([&] {
+    index = Must(PlanIndex(transform, {.is_busy = absl::GetFlag(FLAGS_busy)}, rows, 1, task)).index;
+  });
   Print({{"fit_seconds", fit_seconds},
          {"build_seconds", build_seconds},
          {"bytes_per_row", static_cast<double>(index->bytes()) / rows.count()},
@@ -123,7 +126,8 @@ void Run() {
     for (const size_t k : ks) {
       nlohmann::ordered_json point = searcher.Measure(tuned, k, truth);
       point["setting"] = setting;
-      point["effort"] = {tuned.recipe().plan->effort.margin, tuned.recipe().plan->effort.reach};
+      const Effort& effort = tuned.recipe().plan->effort;
+      point["effort"] = {effort.margin, effort.reach, effort.slack, effort.longest_walk};
       Print(point);
     }
   };
@@ -141,7 +145,7 @@ void Run() {
         BestSeconds(3, [&] { Must(Select(rows, Must(Predicate::Of(filter)), task)); });
     Print(point);
   }
-  if (index->recipe().plan->method != kScanMethod) return;
+  if (!index->recipe().plan->scans()) return;
   const Tuner tuner = Must(Tuner::For(*index, rows, task));
   for (const std::string& target : absl::GetFlag(FLAGS_targets)) {
     report(Must(tuner.Tune(*index, std::stod(target), task)).index, "recall_target=" + target);

@@ -21,7 +21,7 @@ struct VersionJob {
   void AddJobOptions(CLI::App& app) {
     v1::IndexOptions& index = *request.mutable_index();
     app.add_option("--index", *index.mutable_kind(),
-                   "auto (the default), scan, exact, or a FAISS factory string")
+                   "auto (the default), graph, scan, exact, or a FAISS factory string")
         ->type_name("KIND");
     AddField(app, "--recall", index, &v1::IndexOptions::set_recall_target,
              "The share of the exact top ten to find; 0.98 by default")

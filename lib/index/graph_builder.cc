@@ -1,0 +1,174 @@
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status_macros.h"
+#include "lib/index/graph.h"
+
+namespace isotrope {
+namespace {
+
+constexpr size_t kSpareDegree = 16;  // So that not every new link needs a pruning.
+const size_t kBuildWidth = getenv("BW") ? atoi(getenv("BW")) : 64;
+// A link stays unless a kept one leads to its end from this much closer, in squared distance.
+const float kDetour = getenv("ALPHA") ? atof(getenv("ALPHA")) : 1.1f;
+
+using Step = Walk::Step;
+
+// Takes the nearest first, and leaves out one that a taken one leads to by a shorter step.
+std::vector<Vertex> ChooseNeighbours(std::vector<Step>& candidates, size_t degree,
+                                     const simd::LevelCodes& codes) {
+  thread_local simd::LevelCodes::Query taken;
+  std::ranges::sort(candidates, std::greater<>());
+  std::vector<Vertex> left(candidates.size());
+  std::vector<float> reach(candidates.size());
+  for (size_t i = 0; i < left.size(); ++i) {
+    left[i] = candidates[i].vertex;
+    reach[i] = 1 - (1 - candidates[i].score) / kDetour;
+  }
+  std::vector<float> scores(left.size());
+  std::vector<Vertex> chosen;
+  for (size_t first = 0, end = left.size(); first < end;) {
+    chosen.push_back(left[first++]);
+    if (chosen.size() == degree) break;
+    codes.Prepare(chosen.back(), taken);
+    codes.Estimate(taken, std::span(left).subspan(first, end - first), scores.data() + first);
+    size_t kept = first;
+    for (size_t i = first; i < end; ++i) {
+      const bool stays = scores[i] < reach[i];
+      left[kept] = left[i];
+      reach[kept] = reach[i];
+      kept += stays;
+    }
+    end = kept;
+  }
+  return chosen;
+}
+
+std::vector<Vertex> Pruned(Vertex vertex, std::span<const Vertex> neighbours, size_t degree,
+                           const simd::LevelCodes& codes) {
+  if (neighbours.size() <= degree) return {neighbours.begin(), neighbours.end()};
+  thread_local simd::LevelCodes::Query query;
+  for (const Vertex neighbour : neighbours) codes.Prefetch(neighbour);
+  codes.Prepare(vertex, query);
+  std::vector<float> scores(neighbours.size());
+  codes.Estimate(query, neighbours, scores.data());
+  std::vector<Step> candidates(neighbours.size());
+  for (size_t i = 0; i < scores.size(); ++i) candidates[i] = {scores[i], neighbours[i]};
+  return ChooseNeighbours(candidates, degree, codes);
+}
+
+}  // namespace
+
+// Adds vertices in rounds. Within one, each finds its neighbours among the earlier rounds'.
+class Graph::Builder {
+ public:
+  Builder(Graph& graph, size_t degree, Task& task)
+      : graph_(graph),
+        codes_(graph.codes()),
+        degree_(degree),
+        task_(task),
+        is_twin_(codes_.rows()) {
+    graph_.layers_.push_back(std::make_unique<Links>(codes_.rows(), degree + kSpareDegree));
+    growing().Set(0, {});
+    FindTwins();
+  }
+
+  absl::Status GrowTo(size_t size) {
+    while (size_ < size) {
+      const size_t end = std::min(size, size_ + size_ / 64 + 1);
+      ABSL_RETURN_IF_ERROR(LinkOutward(end));
+      ABSL_RETURN_IF_ERROR(LinkBack(end));
+      size_ = end;
+      ABSL_RETURN_IF_ERROR(task_.Check());
+    }
+    return absl::OkStatus();
+  }
+
+  // Adds the graph as it stands as a layer above the growing one.
+  absl::Status Freeze(size_t degree) {
+    auto frozen = std::make_unique<Links>(size_, degree);
+    ABSL_RETURN_IF_ERROR(task_.ForEachSlice(size_, 64, [&](size_t begin, size_t end) {
+      for (Vertex v = begin; v < end; ++v) {
+        frozen->Set(v, Pruned(v, growing().NeighboursOf(v), degree, codes_));
+      }
+    }));
+    graph_.layers_.insert(graph_.layers_.end() - 1, std::move(frozen));
+    return absl::OkStatus();
+  }
+
+ private:
+  Links& growing() { return *graph_.layers_.back(); }
+
+  void FindTwins() {
+    absl::flat_hash_map<std::string_view, Vertex> last_with(codes_.rows());
+    for (Vertex v = 0; v < codes_.rows(); ++v) {
+      const std::span<const uint8_t> code = codes_.CodeOf(v);
+      const auto [last, fresh] =
+          last_with.try_emplace({reinterpret_cast<const char*>(code.data()), code.size()}, v);
+      if (fresh) continue;
+      is_twin_[v] = true;
+      graph_.twins_.resize(codes_.rows());
+      graph_.twins_[std::exchange(last->second, v)] = v;
+    }
+  }
+
+  absl::Status LinkOutward(size_t end) {
+    return task_.ForEachSlice(end - size_, 8, [&](size_t begin, size_t stop) {
+      thread_local Walk walk;
+      thread_local simd::LevelCodes::Query query;
+      for (Vertex v = size_ + begin; v < size_ + stop; ++v) {
+        growing().Set(v, {});
+        if (is_twin_[v]) continue;
+        codes_.Prepare(v, query);
+        graph_.Search(query, {kBuildWidth}, walk);
+        growing().Set(v, ChooseNeighbours(walk.trail(), degree_, codes_));
+      }
+    });
+  }
+
+  absl::Status LinkBack(size_t end) {
+    std::vector<std::pair<Vertex, Vertex>> edges;
+    for (Vertex v = size_; v < end; ++v) {
+      for (const Vertex to : growing().NeighboursOf(v)) edges.emplace_back(to, v);
+    }
+    std::ranges::sort(edges);
+    return task_.ForEachSlice(edges.size(), 512, [&](size_t i, size_t stop) {
+      // A vertex belongs to the slice that has its first edge.
+      while (i > 0 && i < stop && edges[i].first == edges[i - 1].first) ++i;
+      std::vector<Vertex> all;
+      while (i < stop) {
+        const Vertex vertex = edges[i].first;
+        const auto held = growing().NeighboursOf(vertex);
+        all.assign(held.begin(), held.end());
+        for (; i < edges.size() && edges[i].first == vertex; ++i) all.push_back(edges[i].second);
+        if (all.size() > growing().degree()) all = Pruned(vertex, all, degree_, codes_);
+        growing().Set(vertex, all);
+      }
+    });
+  }
+
+  Graph& graph_;
+  const simd::LevelCodes& codes_;
+  const size_t degree_;
+  Task& task_;
+  std::vector<bool> is_twin_;
+  size_t size_ = 1;
+};
+
+absl::StatusOr<std::shared_ptr<const Graph>> Graph::Build(std::unique_ptr<simd::LevelCodes> codes,
+                                                          Task& task) {
+  auto graph = std::make_shared<Graph>();
+  graph->codes_ = std::move(codes);
+  const auto layers = LayersFor(graph->codes().rows());
+  Builder builder(*graph, layers.back().second, task);
+  for (const auto& [vertices, degree] : layers) {
+    ABSL_RETURN_IF_ERROR(builder.GrowTo(vertices));
+    ABSL_RETURN_IF_ERROR(builder.Freeze(degree));
+  }
+  graph->layers_.pop_back();  // The growing one.
+  return graph;
+}
+
+}  // namespace isotrope

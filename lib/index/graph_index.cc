@@ -1,0 +1,93 @@
+#include "lib/index/graph_index.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+#include "absl/status/status_macros.h"
+#include "lib/index/shortlist.h"
+
+namespace isotrope {
+namespace {
+
+constexpr size_t kRowsForOrigin = 2048;
+constexpr size_t kLeastWidth = 10;  // What the planner measures.
+constexpr float kErrorsToRescore = 3;
+
+}  // namespace
+
+absl::StatusOr<GraphIndex> GraphIndex::Build(size_t dimension, std::vector<Row> rows, Reader read,
+                                             size_t cost, Task& task) {
+  const simd::Rotation rotation(dimension);
+  const Matrix first = read(std::span(rows).first(std::min(rows.size(), kRowsForOrigin)));
+  std::vector<float> mean(dimension);
+  for (size_t i = 0; i < first.rows(); ++i) {
+    for (size_t j = 0; j < dimension; ++j)
+      mean[j] += first[i][j] / static_cast<float>(first.rows());
+  }
+  std::vector<float> origin(rotation.padded_dimension());
+  rotation.Apply(mean, origin.data());
+
+  auto codes = std::make_unique<simd::LevelCodes>(std::move(origin), rows.size());
+  const auto encode = [&](size_t begin, size_t end) {
+    const Matrix vectors = read(std::span(rows).subspan(begin, end - begin));
+    std::vector<float> rotated(rotation.padded_dimension());
+    for (size_t i = begin; i < end; ++i) {
+      rotation.Apply(vectors[i - begin], rotated.data());
+      codes->Set(i, rotated);
+    }
+  };
+  ABSL_RETURN_IF_ERROR(
+      task.ForEachSlice(rows.size(), SliceFor(cost + 128 * dimension, 24), encode));
+  ABSL_ASSIGN_OR_RETURN(auto graph, Graph::Build(std::move(codes), task));
+  return GraphIndex(dimension, std::move(graph), std::move(rows));
+}
+
+GraphIndex::GraphIndex(size_t dimension, std::shared_ptr<const Graph> graph, std::vector<Row> rows)
+    : rotation_(dimension),
+      graph_(std::move(graph)),
+      rows_(std::move(rows)),
+      has_gaps_(std::ranges::count(rows_, kNoRow) > 0) {}
+
+std::optional<TopK> GraphIndex::Search(std::span<const float> query, size_t number, size_t k,
+                                       const SearchParameters& parameters) const {
+  thread_local Walk walk;
+  thread_local simd::LevelCodes::Query coded;
+  const simd::LevelCodes& codes = graph_->codes();
+  absl::FixedArray<float, 2048> rotated(rotation_.padded_dimension());
+  rotation_.Apply(query, rotated.data());
+  codes.Prepare(rotated, coded);
+
+  const auto is_wanted = [&](Vertex vertex) {
+    do {
+      const Row row = rows_[vertex];
+      if (row != kNoRow && (parameters.allowed == nullptr || parameters.allowed->contains(row))) {
+        return true;
+      }
+    } while ((vertex = graph_->TwinOf(vertex)) != 0);
+    return false;
+  };
+  // One more than k, since it may meet the query's own record.
+  Walk::Limits limits{std::max(k, kLeastWidth) + 1, parameters.effort.slack,
+                      parameters.effort.longest_walk};
+  if (has_gaps_ || parameters.allowed != nullptr) limits.is_wanted.emplace(is_wanted);
+  const bool arrived = graph_->Search(coded, limits, walk);
+  if (parameters.cost != nullptr) parameters.cost->walked += walk.estimates();
+  if (!arrived) return std::nullopt;
+
+  // Only those near the best can enter, and looking up the others' rows would miss the cache.
+  const float least =
+      walk.last_of_best() - 2 * kErrorsToRescore * codes.ErrorAt(walk.last_of_best());
+  Shortlist shortlist(k, number, parameters);
+  for (auto [estimate, vertex] : walk.trail()) {
+    if (estimate < least) continue;
+    const float bound = estimate + kErrorsToRescore * codes.ErrorAt(estimate);
+    do {
+      if (rows_[vertex] != kNoRow) shortlist.Add(rows_[vertex], bound);
+    } while ((vertex = graph_->TwinOf(vertex)) != 0);
+  }
+  TopK best = std::move(shortlist).Finish();
+  return best.full() ? std::optional(std::move(best)) : std::nullopt;
+}
+
+}  // namespace isotrope
