@@ -92,7 +92,9 @@ absl::StatusOr<OpenedEngine> OpenedEngine::Open(const ServerOptions& options) {
   const EngineOptions engine{.threads = options.threads,
                              .shards = options.shards,
                              .cache = Cache(options.data / "cache"),
-                             .memory = options.memory};
+                             .memory = options.memory,
+                             .vector_folder = options.data,
+                             .vector_memory = options.vector_memory};
   if (!options.store.empty()) return OpenNode(options, engine);
   if (!options.restore.empty()) {
     ABSL_RETURN_IF_ERROR(RestoreBackup(options.restore, options.data));

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct ServerOptions {
   size_t threads = 0;
   size_t shards = 1;
   size_t memory = 0;
+  std::optional<size_t> vector_memory;
   size_t queue = 1024;
   double drain_seconds = 5;
   double slow_query_ms = 250;

@@ -63,6 +63,10 @@ void Define(CLI::App& app, Settings& settings) {
         const bool sane = bytes == "0" || std::stoull(bytes) >= kLeastMemory;
         return sane ? "" : "must be at least 64MiB; is the unit missing?";
       });
+  app.add_option("--vector-memory", server.vector_memory,
+                 "Vectors beyond this are mapped from files; by default half of the budget")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->type_name("SIZE");
   add("--queue", "N", server.queue, "Calls that may wait in each lane before more are refused")
       ->check(CLI::Range(0, 1'000'000));
   add("--drain-seconds", "S", server.drain_seconds, "How long calls may go on after SIGTERM")

@@ -1,8 +1,13 @@
 #include "lib/base/mapping.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <new>
+
+#include "absl/cleanup/cleanup.h"
 
 namespace isotrope {
 
@@ -13,6 +18,21 @@ Mapping::Mapping(size_t bytes)
   if (address_ == MAP_FAILED) throw std::bad_alloc();
   // Rescoring reads rows at random, and with small pages each read would also miss the TLB.
   madvise(address_, bytes_, MADV_HUGEPAGE);
+}
+
+absl::Status Mapping::MoveToFile(const std::filesystem::path& folder) {
+  const int file = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (file < 0) return absl::ErrnoToStatus(errno, folder.string());
+  const absl::Cleanup close_it = [file] { close(file); };
+  for (size_t done = 0; done < bytes_;) {
+    const ssize_t written = write(file, As<char>() + done, bytes_ - done);
+    if (written < 0) return absl::ErrnoToStatus(errno, folder.string());
+    done += written;
+  }
+  if (mmap(address_, bytes_, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED) {
+    return absl::ErrnoToStatus(errno, folder.string());
+  }
+  return absl::OkStatus();
 }
 
 Mapping::~Mapping() { munmap(address_, bytes_); }

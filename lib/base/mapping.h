@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
+
+#include "absl/status/status.h"
 
 namespace isotrope {
 
@@ -11,6 +14,12 @@ class Mapping {
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();
+
+  // Puts a nameless file in `folder` in its place, so that the kernel may drop and reread its
+  // pages. Others may be reading, but nothing can write any more. After a failure it is as before.
+  absl::Status MoveToFile(const std::filesystem::path& folder);
+
+  size_t bytes() const { return bytes_; }
 
   template <typename T>
   T* As() const {

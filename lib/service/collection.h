@@ -39,6 +39,7 @@ class Collection : public std::enable_shared_from_this<Collection> {
   struct Host {
     Store& store;
     Pool& pool;
+    std::shared_ptr<VectorRoom> room;
     size_t shards;     // In this process.
     Cluster* cluster;  // Null in an embedded server.
     // Called after each change, even an empty one, which is how the end of a job lets a skipped

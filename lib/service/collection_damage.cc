@@ -24,7 +24,7 @@ absl::StatusOr<std::shared_ptr<const Catalogue>> CatalogueOf(const LogEnd& end) 
 absl::Status Collection::Load() {
   std::vector<Shard::Follower> followers;
   for (size_t i = 0; i < host_.shards; ++i) {
-    followers.emplace_back(Shard(info_->dimension, !info_->tenant_field.empty()));
+    followers.emplace_back(Shard(Rows(info_->dimension, !info_->tenant_field.empty(), host_.room)));
   }
   const absl::StatusOr<SharedStore::Stretch> read = ReadLog({}, kNewest, followers);
   const SharedStore::Stretch nothing;

@@ -1,5 +1,6 @@
 #include "lib/service/engine.h"
 
+#include <limits>
 #include <utility>
 
 #include "lib/base/errors.h"
@@ -20,6 +21,10 @@ Engine::Engine(std::unique_ptr<Store> store, const EngineOptions& options)
       store_(std::move(store)),
       peers_(options.peers),
       memory_(options.memory),
+      room_(std::make_shared<VectorRoom>(options.vector_folder.empty()
+                                             ? std::numeric_limits<size_t>::max()
+                                             : options.vector_memory.value_or(memory_.limit() / 2),
+                                         options.vector_folder)),
       cluster_(peers_ == nullptr ? nullptr
                                  : new Cluster{dynamic_cast<SharedStore&>(*store_), *peers_,
                                                memory_, options.share, options.node}),
@@ -188,9 +193,9 @@ absl::StatusOr<std::shared_ptr<Collection>> Engine::Adopt(CollectionInfo info) {
   const auto on_change = [this](const std::shared_ptr<Collection>& changed) {
     upkeep_.Request(changed);
   };
-  ABSL_ASSIGN_OR_RETURN(auto collection,
-                        Collection::Open({*store_, pool_, shards_, cluster_.get(), on_change},
-                                         std::move(cache), std::move(info)));
+  ABSL_ASSIGN_OR_RETURN(
+      auto collection, Collection::Open({*store_, pool_, room_, shards_, cluster_.get(), on_change},
+                                        std::move(cache), std::move(info)));
   absl::MutexLock lock(mu_);
   by_id_[collection->info().id] = collections_[collection->info().name] = collection;
   return collection;

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <cstddef>
+#include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +33,10 @@ struct EngineOptions {
   Cache cache;
   // The limit of the MemoryBudget, in bytes.
   size_t memory = 0;
+  // Vectors beyond `vector_memory`, by default half of the budget, are mapped from files in this
+  // folder. Without one, all stay in memory.
+  std::filesystem::path vector_folder;
+  std::optional<size_t> vector_memory;
 
   // These make it a node of a cluster, which needs a SharedStore.
   std::shared_ptr<Peers> peers;
@@ -97,6 +103,7 @@ class Engine {
   const std::unique_ptr<Store> store_;
   const std::shared_ptr<Peers> peers_;
   MemoryBudget memory_;
+  const std::shared_ptr<VectorRoom> room_;
   const std::unique_ptr<Cluster> cluster_;
   Aliases aliases_{*store_};
   Ledger ledger_{*store_};
@@ -107,7 +114,7 @@ class Engine {
   mutable absl::Mutex mu_;
   std::map<std::string, std::shared_ptr<Collection>, std::less<>> collections_ ABSL_GUARDED_BY(mu_);
   std::map<CollectionId, std::shared_ptr<Collection>> by_id_ ABSL_GUARDED_BY(mu_);
-  Upkeep upkeep_{pool_, memory_};
+  Upkeep upkeep_{pool_, memory_, *room_};
   Jobs jobs_;
   std::unique_ptr<Pool> shadow_threads_;
   std::unique_ptr<Node> node_;

@@ -62,6 +62,13 @@ size_t OfIndex(const Snapshot& snapshot, const v1::IndexOptions& index, size_t t
          sample * snapshot.info->dimension * sizeof(float) + (threads + 1) * OfMoments(snapshot);
 }
 
+size_t OfCompaction(const Snapshot& snapshot, const VectorRoom& room) {
+  const size_t rows = snapshot.count_here();
+  const size_t of_full_segments =
+      (rows - rows % Segment::kRows) * snapshot.info->dimension * sizeof(float);
+  return rows * OfRecord(snapshot) - (of_full_segments - std::min(of_full_segments, room.left()));
+}
+
 size_t OfGraph(const Snapshot& snapshot) { return 2 * snapshot.count_here() * OfVertex(snapshot); }
 
 }  // namespace isotrope::footprint

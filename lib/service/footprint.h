@@ -23,6 +23,9 @@ size_t OfSpectrum(const Snapshot& snapshot, size_t threads);
 // Building one version's index and moments.
 size_t OfIndex(const Snapshot& snapshot, const v1::IndexOptions& index, size_t threads);
 
+// A copy of the live records.
+size_t OfCompaction(const Snapshot& snapshot, const VectorRoom& room);
+
 // Building a graph, and saving it to the cache.
 size_t OfGraph(const Snapshot& snapshot);
 

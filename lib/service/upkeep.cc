@@ -68,11 +68,9 @@ void Upkeep::Drain() {
 }
 
 absl::Status Upkeep::CompactIfItFits(Collection& collection, Task& task) {
-  size_t live_bytes = 0;
-  for (const SnapshotPtr now = collection.Current(); const Shard& shard : now->shards)
-    live_bytes += shard.bytes() - shard.dead_bytes();
   Reservation copy(memory_, Need::kFreeing);
-  const absl::Status room = copy.Add(live_bytes, "a compaction");
+  const absl::Status room =
+      copy.Add(footprint::OfCompaction(*collection.Current(), room_), "a compaction");
   if (room.ok()) return collection.Compact(task);
   LOG_EVERY_N_SEC(WARNING, 60) << collection.info().name
                                << " keeps its deleted records in memory until a restart: "

@@ -27,8 +27,11 @@ size_t BytesOf(const RecordView& record) {
 // Every row ever written, and the newest row of each id. Shared by all revisions. Thread-safe.
 class Rows::Table {
  public:
-  Table(size_t dimension, bool has_tenants)
-      : has_tenants(has_tenants), dimension_(dimension), newest_(0, ById{this}, ById{this}) {}
+  Table(size_t dimension, bool has_tenants, std::shared_ptr<VectorRoom> room)
+      : has_tenants(has_tenants),
+        room(std::move(room)),
+        dimension_(dimension),
+        newest_(0, ById{this}, ById{this}) {}
 
   // Returns the new row, and the row of that id that `live` held.
   std::pair<Row, std::optional<Row>> Append(const RecordView& record, uint64_t revision,
@@ -67,7 +70,16 @@ class Rows::Table {
     }
   }
 
+  // Outside the lock, since it may write a file.
+  void SettleLastSegment() {
+    absl::ReleasableMutexLock lock(mu_);
+    Segment& full = *segments_.back();
+    lock.Release();
+    if (room != nullptr) full.Settle(*room);
+  }
+
   const bool has_tenants;
+  const std::shared_ptr<VectorRoom> room;
 
  private:
   // Lets the set hold bare row numbers, and be searched by id.
@@ -99,10 +111,11 @@ class Rows::Table {
   Row end_ = 0;
 };
 
-Rows::Rows(size_t dimension, bool has_tenants)
-    : dimension_(dimension), table_(std::make_shared<Table>(dimension, has_tenants)) {}
+Rows::Rows(size_t dimension, bool has_tenants, std::shared_ptr<VectorRoom> room)
+    : dimension_(dimension),
+      table_(std::make_shared<Table>(dimension, has_tenants, std::move(room))) {}
 
-bool Rows::has_tenants() const { return table_->has_tenants; }
+Rows Rows::Emptied() const { return Rows(dimension_, table_->has_tenants, table_->room); }
 
 Rows Rows::Only(RowSet chosen) const {
   Rows view = *this;
@@ -183,6 +196,7 @@ void Rows::Editor::Kill(Row row) {
 void Rows::Editor::Upsert(const RecordView& record, uint64_t revision) {
   const auto [row, replaced] = rows_.table_->Append(record, revision, rows_.live_);
   if (replaced) Kill(*replaced);
+  if ((row + 1) % Segment::kRows == 0) rows_.table_->SettleLastSegment();
   rows_.bytes_ += BytesOf(record);
   rows_.live_.add(row);
 }

@@ -32,7 +32,11 @@ class Rows {
     size_t live;
   };
 
-  explicit Rows(size_t dimension, bool has_tenants = false);
+  // Without a `room`, all vectors stay in memory.
+  explicit Rows(size_t dimension, bool has_tenants = false,
+                std::shared_ptr<VectorRoom> room = nullptr);
+  // No rows, of the same kind.
+  Rows Emptied() const;
 
   // Views, in which only some of the live rows are live. They cannot be edited, and the whole must
   // outlive them.
@@ -41,7 +45,6 @@ class Rows {
   Rows OfTenant(std::string_view tenant) const;
   bool is_view() const { return viewed_ != nullptr; }
   const Rows& whole() const { return is_view() ? *viewed_ : *this; }
-  bool has_tenants() const;
 
   size_t dimension() const { return dimension_; }
   // Every row, live or dead, is below this.

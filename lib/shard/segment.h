@@ -11,6 +11,7 @@
 #include "lib/base/record.h"
 #include "lib/filter/field_index.h"
 #include "lib/index/judge.h"
+#include "lib/shard/vector_room.h"
 #include "lib/simd/vector.h"
 #include "lib/text/text_index.h"
 
@@ -32,6 +33,8 @@ class Segment {
   explicit Segment(size_t dimension);
 
   void Write(size_t slot, const RecordView& record, const Lineage& lineage);
+  // Once every slot is written.
+  void Settle(VectorRoom& room) { place_ = room.Settle(vectors_); }
 
   VectorRef vector(size_t slot) const {
     return {vectors_.As<float>() + slot * dimension_, inverse_lengths_[slot]};
@@ -59,6 +62,7 @@ class Segment {
 
   size_t dimension_;
   Mapping vectors_;
+  std::shared_ptr<void> place_;
   std::pmr::monotonic_buffer_resource strings_;
   mutable FieldIndex fields_;
   mutable TextIndex texts_{kRows};

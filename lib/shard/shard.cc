@@ -144,7 +144,7 @@ Shard Shard::With(VersionNumber version, const VersionIndex& index) const {
 }
 
 absl::StatusOr<Shard> Shard::Compacted(Task& task) const {
-  Follower copy{Shard(rows_->dimension(), rows_->has_tenants())};
+  Follower copy{Shard(rows_->Emptied())};
   for (const Row row : rows_->live()) copy.Apply(rows_->record(row), rows_->lineage(row).revision);
   Recipes recipes;
   for (const auto& [version, old] : indexes_) recipes[version] = old.recipe();

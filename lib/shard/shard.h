@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -48,8 +49,8 @@ class Shard {
  public:
   class Follower;
 
-  explicit Shard(size_t dimension, bool has_tenants = false)
-      : rows_(std::make_shared<Rows>(dimension, has_tenants)) {}
+  explicit Shard(Rows empty) : rows_(std::make_shared<Rows>(std::move(empty))) {}
+  explicit Shard(size_t dimension) : Shard(Rows(dimension)) {}
 
   // Views of some of the records, which answer as if there were no others. They are only for
   // reading, and a tenant's has ids without its prefix.

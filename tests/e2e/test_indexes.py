@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import oracle
-from support.client import eventually, fails, ids_of
+from support.client import Api, as_records, eventually, fails, ids_of, scored_hits
 from support.data import cone, wordnet
 from support.oracle import near, unit
 
@@ -88,7 +88,37 @@ def test_a_collection_moves_to_the_scan_as_it_grows(api):
     assert oracle.recall(collection.search(QUERIES), unit(QUERIES) @ unit(VECTORS).T) >= 0.98
 
 
-@pytest.mark.parametrize("kind", ["scan", "Flat", "HNSW32", "IVF16,Flat", "IVF16,SQ8"])
+def test_a_version_that_takes_traffic_gets_a_graph_and_keeps_it_through_a_restart(
+    start_server, rng
+):
+    server = start_server()
+    api = Api(server)
+    vectors = rng.normal(size=(100_200, 12)) @ rng.normal(size=(12, 64)) + 1
+    queries, collection = vectors[:200], api.create(64)
+    records = as_records(vectors[200:])
+    for row, record in enumerate(records):
+        record.payload = f'{{"slot": {row % 100}}}'
+    collection.Upsert(records=records)
+    eventually(lambda: collection.version().plan.count > 66_000)
+    assert collection.version().plan.method == "scan"
+    collection.Search(queries=[{"id": str(row)} for row in range(10_000)])
+    eventually(lambda: collection.version().plan.method == "graph")
+
+    for kept in [100, 50, 20, 1]:
+        options = {"filter": {"json": f'{{"slot": {{"$lt": {kept}}}}}'}}
+        found, truth = (collection.search(queries, exact=e, **options) for e in (False, True))
+        pairs = zip(found.results, truth.results, strict=True)
+        assert np.mean([len(set(ids_of(a)) & set(ids_of(b))) for a, b in pairs]) >= 9.7
+
+    before = collection.search(queries)
+    assert server.stop() == 0
+    server.start()
+    api.connect()
+    assert collection.version().plan.method == "graph"
+    assert scored_hits(collection.search(queries)) == scored_hits(before)
+
+
+@pytest.mark.parametrize("kind", ["scan", "graph", "Flat", "HNSW32", "IVF16,Flat", "IVF16,SQ8"])
 def test_an_index_follows_deletes_and_upserts(api, rng, kind):
     vectors, queries, newcomers = np.split(cone(rng, 5300, 32), [5000, 5200])
     collection = api.load(vectors)

@@ -6,10 +6,11 @@ import shutil
 import signal
 import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
 
-from support.client import Api, Collection, eventually, fails
+from support.client import Api, Collection, eventually, fails, scored_hits
 from support.crashes import survive_kills
 from support.data import cone
 from support.oracle import near
@@ -118,3 +119,17 @@ def test_what_earlier_releases_wrote_still_opens(start_server, tmp_path, name):
     assert_holds(everything(docs), json.loads((tmp_path / "answers.json").read_text()))
     assert not api.CheckStore().damage
     assert docs.fit("abtt:k=1") == "4"
+
+
+def test_vectors_beyond_their_memory_are_mapped_from_files_and_answer_the_same(start_server, rng):
+    vectors = rng.normal(size=(40_000, 64))
+    servers = [start_server(), start_server("--vector-memory", "5MiB")]
+    twins = [Api(server).load(vectors) for server in servers]
+    mapped = [Path(f"/proc/{server.pid}/maps").read_text() for server in servers]
+    assert [text.count(f"{s.data}/#") for text, s in zip(mapped, servers, strict=True)] == [0, 1]
+    one, other = (scored_hits(docs.search(vectors[::997], exact=True)) for docs in twins)
+    assert other == one
+    twins[1].DropCollection()
+    eventually(
+        lambda: f"{servers[1].data}/#" not in Path(f"/proc/{servers[1].pid}/maps").read_text()
+    )

@@ -104,6 +104,62 @@ TEST_F(ShardTest, TheScanMeetsItsTargetOnEveryInstructionSet) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST_F(ShardTest, TheGraphMeetsItsTargetOnEveryInstructionSet) {
+  const Matrix rows = Embeddings(5000, 100, 300, 1);
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    SCOPED_TRACE(hwy::TargetName(target));
+    Load(rows, target % 3 == 1 ? "raw" : "zca", {.method = "graph"});
+    EXPECT_GE(Recall(Embeddings(200, 100, 300, 2)), 0.98);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_F(ShardTest, ABusyVersionWalksAndKeepsItsTargetThroughChurn) {
+  Load(Embeddings(60'000, 96, 3000, 1), "zca", {.method = "graph"});
+  const Matrix queries = Embeddings(300, 96, 3000, 2);
+  SearchCost cost;
+  Ask(shard_, VectorsOf(queries), {.cost = &cost});
+  EXPECT_LT(cost.scanned, 300 * 6000) << "most walks arrive";
+  EXPECT_GT(cost.walked, 300 * 100);
+  EXPECT_GE(Recall(queries), 0.98);
+  EXPECT_GE(Recall(queries, 1), 0.98);
+  EXPECT_GE(Recall(queries, 100), 0.98);
+  EXPECT_GE(Recall(Gaussian(300, 96, 3)), 0.96) << "queries unlike the corpus";
+  Delete(0, 30'000);
+  Write(Embeddings(10'000, 96, 3000, 4), 30'000);
+  EXPECT_GE(Recall(queries), 0.98);
+}
+
+TEST_F(ShardTest, TheGraphFindsEveryCopyOfADuplicate) {
+  Matrix rows = Embeddings(8000, 64, 100, 1);
+  for (size_t r = 20; r < 4000; ++r) std::ranges::copy(rows[r % 20], rows[r].begin());
+  Load(rows, "abtt", {.method = "graph"});
+  Delete(0, 40);
+  const Matrix queries({rows.data(), rows[20].data()}, rows.cols());
+  EXPECT_EQ(Recall(queries), 1);
+  EXPECT_GE(Recall(Embeddings(200, 64, 100, 2)), 0.97);
+}
+
+TEST_F(ShardTest, AGraphGivesTheSameAnswersFromItsImageOrBuiltOnOneThread) {
+  Load(Embeddings(9000, 48, 150, 1), "zca", {.method = "graph", .recall = 0.6});
+  const Matrix queries = Gaussian(200, 48, 3);
+  ASSERT_LT(Recall(queries), 0.99) << "misses make it a test";
+  Task alone;
+  EXPECT_EQ(Ask(shard_.With(1, Must(shard_.BuildIndex(recipes_[1], alone))), VectorsOf(queries)),
+            Ask(shard_, VectorsOf(queries)));
+
+  Delete(100, 2000);
+  Write(Embeddings(700, 48, 150, 2), 3000);
+  const Answers answers = Ask(shard_, VectorsOf(queries));
+  const std::string image = Must(shard_.TakeImage(1, task_)).Serialize();
+  const Shard compacted = Must(shard_.Compacted(task_));
+  EXPECT_EQ(Ask(compacted, VectorsOf(queries)), answers);
+  const VersionIndex restored =
+      Must(compacted.BuildIndex(recipes_[1], task_, IndexImage::Parse(image)));
+  EXPECT_EQ(Ask(compacted.With(1, restored), VectorsOf(queries)), answers);
+}
+
 TEST_F(ShardTest, PartitionsKeepTheTargetThroughChurnAndAlwaysGiveK) {
   Load(Embeddings(70'000, 48, 150, 1), "zca", {});
   ASSERT_GT(plan().centres.rows(), 100);
