@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "lib/api/queries.h"
+#include "lib/service/indexing.h"
 
 namespace isotrope::api {
 namespace {
@@ -24,13 +25,17 @@ absl::Status SampleRecall(const Snapshot& snapshot, const Version& version, cons
   return absl::OkStatus();
 }
 
+void RequestUpkeep(Engine& engine, const Snapshot& snapshot) {
+  if (const auto collection = engine.FindById(snapshot.info->id))
+    engine.upkeep().Request(collection);
+}
+
 }  // namespace
 
 void MaybeSampleRecall(Engine& engine, const SnapshotPtr& snapshot, const Version& version,
                        const v1::SearchRequest& request) {
   if (!request.exact() && version.recall->CountServed(request.queries_size())) {
-    if (const auto collection = engine.FindById(snapshot->info->id))
-      engine.upkeep().Request(collection);
+    RequestUpkeep(engine, *snapshot);
   }
   if (request.exact() || version.recipe.plan->method == kExactMethod || !version.recall->Claim()) {
     return;
@@ -42,6 +47,7 @@ void MaybeSampleRecall(Engine& engine, const SnapshotPtr& snapshot, const Versio
       [&engine, &version, snapshot, query = request.queries(chosen), place = std::move(place)] {
         Task task(engine.pool(), Priority::kBackground, [&] { return engine.pool().HasBacklog(); });
         SampleRecall(*snapshot, version, &query, task).IgnoreError();  // It only gives way.
+        if (NeedsMoreSlack(version)) RequestUpkeep(engine, *snapshot);
       });
 }
 

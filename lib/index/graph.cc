@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
-#include "absl/container/inlined_vector.h"
 #include "lib/base/arrays.h"
 
 namespace isotrope {
 namespace {
 
-const size_t kDegree = getenv("DEG") ? atoi(getenv("DEG")) : 32;
+constexpr size_t kDegree = 48;
 constexpr size_t kUpperDegree = 16;
 constexpr size_t kVerticesPerUpper = 32;
-const size_t kStarts = getenv("STARTS") ? atoi(getenv("STARTS")) : 4;
 
 }  // namespace
 
@@ -27,13 +24,10 @@ std::vector<std::pair<size_t, size_t>> Graph::LayersFor(size_t vertices) {
 
 bool Graph::Search(const simd::LevelCodes::Query& query, const Walk::Limits& limits,
                    Walk& walk) const {
-  absl::InlinedVector<Vertex, 4> starts = {0};
+  Walk::Leaders starts = {0};
   for (const auto& layer : std::span(layers_).first(layers_.size() - 1)) {
-    walk.Run(*layer, *codes_, query, starts, {kStarts});
-    std::vector<Walk::Step>& trail = walk.trail();
-    starts.resize(std::min(kStarts, trail.size()));
-    std::ranges::partial_sort(trail, trail.begin() + std::ssize(starts), std::greater<>());
-    for (size_t i = 0; i < starts.size(); ++i) starts[i] = trail[i].vertex;
+    walk.Run(*layer, *codes_, query, starts, {std::min(limits.width, Walk::kLeaders)});
+    starts = walk.leaders();
   }
   return walk.Run(*layers_.back(), *codes_, query, starts, limits);
 }

@@ -20,8 +20,10 @@ namespace isotrope {
 // Immutable.
 class Graph {
  public:
-  // The result depends on the codes alone, not on the number of threads.
+  // `as_written` has the vertices in the order of their records. The result does not depend on the
+  // number of threads.
   static absl::StatusOr<std::shared_ptr<const Graph>> Build(std::unique_ptr<simd::LevelCodes> codes,
+                                                            std::span<const Vertex> as_written,
                                                             Task& task);
 
   void AppendTo(std::string& bytes) const;
@@ -30,6 +32,10 @@ class Graph {
 
   // As Walk::Run(), from the right places.
   bool Search(const simd::LevelCodes::Query& query, const Walk::Limits& limits, Walk& walk) const;
+  bool Resume(const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
+              const Walk::Limits& limits, Walk& walk) const {
+    return walk.Resume(*layers_.back(), *codes_, query, starts, limits);
+  }
 
   // Of vertices with the same code only the first is linked, or they would fill each other's
   // places. This gives the next one, or zero.

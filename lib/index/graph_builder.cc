@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -10,9 +11,10 @@ namespace isotrope {
 namespace {
 
 constexpr size_t kSpareDegree = 16;  // So that not every new link needs a pruning.
-const size_t kBuildWidth = getenv("BW") ? atoi(getenv("BW")) : 64;
+constexpr size_t kBuildWidth = 96;
+constexpr size_t kWrittenBeside = 16;  // On each side.
 // A link stays unless a kept one leads to its end from this much closer, in squared distance.
-const float kDetour = getenv("ALPHA") ? atof(getenv("ALPHA")) : 1.1f;
+constexpr float kDetour = 1.1f;
 
 using Step = Walk::Step;
 
@@ -64,12 +66,15 @@ std::vector<Vertex> Pruned(Vertex vertex, std::span<const Vertex> neighbours, si
 // Adds vertices in rounds. Within one, each finds its neighbours among the earlier rounds'.
 class Graph::Builder {
  public:
-  Builder(Graph& graph, size_t degree, Task& task)
+  Builder(Graph& graph, size_t degree, std::span<const Vertex> as_written, Task& task)
       : graph_(graph),
         codes_(graph.codes()),
         degree_(degree),
         task_(task),
-        is_twin_(codes_.rows()) {
+        is_twin_(codes_.rows()),
+        as_written_(as_written),
+        places_(as_written.size()) {
+    for (Vertex place = 0; place < as_written.size(); ++place) places_[as_written[place]] = place;
     graph_.layers_.push_back(std::make_unique<Links>(codes_.rows(), degree + kSpareDegree));
     growing().Set(0, {});
     FindTwins();
@@ -114,6 +119,16 @@ class Graph::Builder {
     }
   }
 
+  // The chunks of a document are written together, and may be an island that no walk would find.
+  std::vector<Vertex> WrittenBeside(Vertex vertex) const {
+    const size_t first = places_[vertex] - std::min<size_t>(places_[vertex], kWrittenBeside);
+    const size_t end = std::min(as_written_.size(), places_[vertex] + kWrittenBeside + 1);
+    std::vector<Vertex> linked;
+    std::ranges::copy_if(as_written_.subspan(first, end - first), std::back_inserter(linked),
+                         [&](Vertex other) { return other < size_ && !is_twin_[other]; });
+    return linked;
+  }
+
   absl::Status LinkOutward(size_t end) {
     return task_.ForEachSlice(end - size_, 8, [&](size_t begin, size_t stop) {
       thread_local Walk walk;
@@ -123,6 +138,7 @@ class Graph::Builder {
         if (is_twin_[v]) continue;
         codes_.Prepare(v, query);
         graph_.Search(query, {kBuildWidth}, walk);
+        graph_.Resume(query, WrittenBeside(v), {kBuildWidth}, walk);
         growing().Set(v, ChooseNeighbours(walk.trail(), degree_, codes_));
       }
     });
@@ -154,15 +170,18 @@ class Graph::Builder {
   const size_t degree_;
   Task& task_;
   std::vector<bool> is_twin_;
+  std::span<const Vertex> as_written_;
+  std::vector<Vertex> places_;  // In as_written_.
   size_t size_ = 1;
 };
 
 absl::StatusOr<std::shared_ptr<const Graph>> Graph::Build(std::unique_ptr<simd::LevelCodes> codes,
+                                                          std::span<const Vertex> as_written,
                                                           Task& task) {
   auto graph = std::make_shared<Graph>();
   graph->codes_ = std::move(codes);
   const auto layers = LayersFor(graph->codes().rows());
-  Builder builder(*graph, layers.back().second, task);
+  Builder builder(*graph, layers.back().second, as_written, task);
   for (const auto& [vertices, degree] : layers) {
     ABSL_RETURN_IF_ERROR(builder.GrowTo(vertices));
     ABSL_RETURN_IF_ERROR(builder.Freeze(degree));

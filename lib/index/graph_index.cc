@@ -1,10 +1,12 @@
 #include "lib/index/graph_index.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
 #include "absl/status/status_macros.h"
+#include "lib/index/pursuit.h"
 #include "lib/index/shortlist.h"
 
 namespace isotrope {
@@ -39,7 +41,10 @@ absl::StatusOr<GraphIndex> GraphIndex::Build(size_t dimension, std::vector<Row> 
   };
   ABSL_RETURN_IF_ERROR(
       task.ForEachSlice(rows.size(), SliceFor(cost + 128 * dimension, 24), encode));
-  ABSL_ASSIGN_OR_RETURN(auto graph, Graph::Build(std::move(codes), task));
+  std::vector<Vertex> as_written(rows.size());
+  std::iota(as_written.begin(), as_written.end(), 0);
+  std::ranges::sort(as_written, {}, [&](Vertex vertex) { return rows[vertex]; });
+  ABSL_ASSIGN_OR_RETURN(auto graph, Graph::Build(std::move(codes), as_written, task));
   return GraphIndex(dimension, std::move(graph), std::move(rows));
 }
 
@@ -51,12 +56,10 @@ GraphIndex::GraphIndex(size_t dimension, std::shared_ptr<const Graph> graph, std
 
 std::optional<TopK> GraphIndex::Search(std::span<const float> query, size_t number, size_t k,
                                        const SearchParameters& parameters) const {
-  thread_local Walk walk;
-  thread_local simd::LevelCodes::Query coded;
+  thread_local Pursuit pursuit;
   const simd::LevelCodes& codes = graph_->codes();
   absl::FixedArray<float, 2048> rotated(rotation_.padded_dimension());
   rotation_.Apply(query, rotated.data());
-  codes.Prepare(rotated, coded);
 
   const auto is_wanted = [&](Vertex vertex) {
     do {
@@ -71,9 +74,10 @@ std::optional<TopK> GraphIndex::Search(std::span<const float> query, size_t numb
   Walk::Limits limits{std::max(k, kLeastWidth) + 1, parameters.effort.slack,
                       parameters.effort.longest_walk};
   if (has_gaps_ || parameters.allowed != nullptr) limits.is_wanted.emplace(is_wanted);
-  const bool arrived = graph_->Search(coded, limits, walk);
-  if (parameters.cost != nullptr) parameters.cost->walked += walk.estimates();
+  const bool arrived = pursuit.Run(*graph_, rotated, limits);
+  if (parameters.cost != nullptr) parameters.cost->walked += pursuit.estimates();
   if (!arrived) return std::nullopt;
+  Walk& walk = pursuit.walk();
 
   // Only those near the best can enter, and looking up the others' rows would miss the cache.
   const float least =

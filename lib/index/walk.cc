@@ -8,6 +8,7 @@ namespace isotrope {
 namespace {
 
 constexpr size_t kMostAtOnce = 128;
+constexpr size_t kEstimatesPerForecast = 384;
 
 }  // namespace
 
@@ -15,8 +16,26 @@ bool Walk::Run(const Links& links, const simd::LevelCodes& codes,
                const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
                const Limits& limits) {
   Forget(links.vertices());
+  return Resume(links, codes, query, starts, limits);
+}
+
+Walk::Leaders Walk::leaders() {
+  Leaders best(std::min(kLeaders, trail_.size()));
+  std::ranges::partial_sort(trail_, trail_.begin() + std::ssize(best), std::greater<>());
+  for (size_t i = 0; i < best.size(); ++i) best[i] = trail_[i].vertex;
+  return best;
+}
+
+bool Walk::Resume(const Links& links, const simd::LevelCodes& codes,
+                  const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
+                  const Limits& limits) {
+  size_t weighed = seen_count_;
   See(starts, codes);
-  for (size_t weighed = 0; seen_count_ < limits.most_estimates;) {
+  for (size_t next_forecast = weighed + kEstimatesPerForecast;;) {
+    if (seen_count_ >= next_forecast) {
+      if (Forecast() > limits.most_estimates) return false;
+      next_forecast = seen_count_ + std::max(kEstimatesPerForecast, seen_count_ / 8);
+    }
     // The next vertex's neighbours come from memory while the last one's are weighed.
     const size_t arrived = seen_count_;
     if (!open_.empty() && open_.front().score >= bar_) {
@@ -30,7 +49,12 @@ bool Walk::Run(const Links& links, const simd::LevelCodes& codes,
     Weigh(weighed, arrived, links, codes, query, limits);
     weighed = arrived;
   }
-  return false;
+}
+
+// Each vertex still to go on from leads to about as many new ones as those before it did.
+size_t Walk::Forecast() const {
+  const auto ahead = std::ranges::count_if(open_, [&](Step step) { return step.score >= bar_; });
+  return seen_count_ + ahead * seen_count_ / trail_.size();
 }
 
 void Walk::Forget(size_t vertices) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "lib/index/links.h"
 #include "lib/simd/level_codes.h"
@@ -20,6 +21,8 @@ namespace isotrope {
 // hard one. One thread may use it for one walk after another.
 class Walk {
  public:
+  static constexpr size_t kLeaders = 4;
+
   struct Step {
     float score;
     Vertex vertex;
@@ -36,17 +39,25 @@ class Walk {
     std::optional<absl::FunctionRef<bool(Vertex)>> is_wanted;
   };
 
-  // False if it gave up at `most_estimates`.
+  // False if it gave up, on seeing that it would take more than `most_estimates`.
   bool Run(const Links& links, const simd::LevelCodes& codes, const simd::LevelCodes::Query& query,
            std::span<const Vertex> starts, const Limits& limits);
+  // Goes on with the last walk, from more places.
+  bool Resume(const Links& links, const simd::LevelCodes& codes,
+              const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
+              const Limits& limits);
 
   // Those that it went on from, which include the `width` best. In no order.
   std::vector<Step>& trail() { return trail_; }
+  // The best few of them, best first.
+  using Leaders = absl::InlinedVector<Vertex, kLeaders>;
+  Leaders leaders();
   // The `width`-th best score, or the worst if it has seen fewer.
   float last_of_best() const { return best_.empty() ? 0 : best_.front(); }
   size_t estimates() const { return seen_count_; }
 
  private:
+  size_t Forecast() const;
   void Forget(size_t vertices);
   void See(std::span<const Vertex> vertices, const simd::LevelCodes& codes);
   void Weigh(size_t begin, size_t end, const Links& links, const simd::LevelCodes& codes,

@@ -15,7 +15,7 @@ size_t OfMoments(const Snapshot& snapshot) {
 }
 
 // Its code, and its links while they grow and when they are done.
-size_t OfVertex(const Snapshot& snapshot) { return snapshot.info->dimension / 2 + 400; }
+size_t OfVertex(const Snapshot& snapshot) { return snapshot.info->dimension / 2 + 512; }
 
 // What a version keeps for each record.
 size_t OfIndexedRow(const Snapshot& snapshot, const v1::IndexOptions& index) {

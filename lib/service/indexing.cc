@@ -29,7 +29,7 @@ absl::Status BuildRemaining(const Snapshot& snapshot, const Recipe& recipe, Stag
 // Commits `about` with the staged indexes, unless `old` was changed or deleted meanwhile.
 absl::StatusOr<SnapshotPtr> Supersede(Collection& collection, const Version& old,
                                       const v1::Version& about, const Plan& plan,
-                                      const StagedIndexes& staged) {
+                                      const StagedIndexes* staged) {
   const auto decide = [&](const Snapshot& now, Batch& batch) {
     const auto current = now.catalogue->versions.find(old.number());
     if (current != now.catalogue->versions.end() && current->second.get() == &old) {
@@ -37,7 +37,7 @@ absl::StatusOr<SnapshotPtr> Supersede(Collection& collection, const Version& old
     }
     return absl::OkStatus();
   };
-  return collection.Change(decide, &staged);
+  return collection.Change(decide, staged);
 }
 
 }  // namespace
@@ -119,7 +119,19 @@ absl::Status Replan(Collection& collection, VersionNumber number, bool try_graph
     *about.mutable_index() = old.about.index();
   }
   ABSL_RETURN_IF_ERROR(staged.status());
-  return Supersede(collection, old, about, *staged->by_shard[0].recipe().plan, *staged).status();
+  return Supersede(collection, old, about, *staged->by_shard[0].recipe().plan, &*staged).status();
+}
+
+bool NeedsMoreSlack(const Version& version) {
+  const Plan& plan = *version.recipe.plan;
+  return plan.method == kGraphMethod && plan.effort.slack < 1 &&
+         version.recall->FallsShortOf(version.about.index().recall_target());
+}
+
+absl::Status AddSlack(Collection& collection, const Version& version) {
+  Plan plan = *version.recipe.plan;
+  plan.effort.slack *= 1.3f;
+  return Supersede(collection, version, version.about, plan, /*staged=*/nullptr).status();
 }
 
 absl::Status AwaitIndexes(const Collection& collection, VersionNumber number, Task& task) {
@@ -142,7 +154,7 @@ absl::StatusOr<SnapshotPtr> LoadVersion(Collection& collection, VersionNumber nu
     ABSL_RETURN_IF_ERROR(BuildRemaining(*collection.Current(), old->recipe, staged, task));
     v1::Version about = old->about;
     about.set_loaded(true);
-    ABSL_RETURN_IF_ERROR(Supersede(collection, *old, about, *old->recipe.plan, staged).status());
+    ABSL_RETURN_IF_ERROR(Supersede(collection, *old, about, *old->recipe.plan, &staged).status());
   }
 }
 

@@ -27,6 +27,10 @@ bool NeedsNewPlan(const Snapshot& snapshot, const Version& version);
 // Does nothing unless the version needs a new plan, or may `try_graph` and has not yet.
 absl::Status Replan(Collection& collection, VersionNumber number, bool try_graph, Task& task);
 
+// Whether real queries show that its walks end too soon, and the remedy, which builds nothing.
+bool NeedsMoreSlack(const Version& version);
+absl::Status AddSlack(Collection& collection, const Version& version);
+
 // Returns once every shard can serve the version, or it is no longer loaded.
 absl::Status AwaitIndexes(const Collection& collection, VersionNumber number, Task& task);
 

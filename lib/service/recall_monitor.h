@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <cstddef>
 
 #include "isotrope/v1/version_service.pb.h"
@@ -37,6 +38,16 @@ class RecallMonitor {
     due_ = Clock::now() + std::max<Clock::duration>(kLeastInterval, 100 * took);
   }
 
+  // Whether enough has been sampled to tell that it misses the target. A query's misses come
+  // together, so each query counts as two trials, not ten.
+  bool FallsShortOf(double target) const {
+    const auto trials = 2 * static_cast<double>(queries_);
+    const double recall =
+        static_cast<double>(found_) / static_cast<double>(std::max<size_t>(wanted_, 1));
+    return queries_ >= kFewestSamples &&
+           recall < target - 3 * std::sqrt(target * (1 - target) / trials);
+  }
+
   void Describe(v1::SearchPlan& plan) const {
     const auto found = static_cast<double>(found_);
     plan.set_sampled_queries(queries_);
@@ -46,6 +57,7 @@ class RecallMonitor {
  private:
   static constexpr std::chrono::milliseconds kLeastInterval{100};
   static constexpr size_t kQueriesWhenBusy = 10'000;
+  static constexpr size_t kFewestSamples = 30;
 
   std::atomic<Clock::time_point> due_;
   std::atomic<size_t> served_ = 0;

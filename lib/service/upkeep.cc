@@ -94,6 +94,8 @@ absl::Status Upkeep::Tend(Collection& collection) {
   }
   for (const auto& [number, recipe] : loaded) {
     const Version& version = *snapshot->catalogue->versions.at(number);
+    if (NeedsMoreSlack(version))
+      return AddSlack(collection, version);  // That asks for another look.
     Reservation graph(memory_, Need::kLasting);
     const bool is_stale = NeedsNewPlan(*snapshot, version);
     const bool try_graph = (is_stale || !recipe.plan->tried_graph) &&

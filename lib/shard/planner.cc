@@ -24,8 +24,8 @@ constexpr size_t kFewestSampleRows = 2048;
 // too few clusters for them to pay for their upkeep.
 constexpr double kMostScannedShare = 0.4;
 
-// A graph takes five times the memory of the scan's codes.
-constexpr double kMostCostWithGraph = 0.75;
+// A graph takes six times the memory of the scan's codes.
+constexpr double kMostCostWithGraph = 0.8;
 
 size_t PartitionsFor(size_t rows) {
   if (rows < kFewestRowsToPartition) return 1;
@@ -52,7 +52,7 @@ class Planner {
       ABSL_ASSIGN_OR_RETURN(const VersionIndex index, Build({.method = goal_.method}));
       ABSL_ASSIGN_OR_RETURN(const Tuner tuner, Tuner::For(index, rows_, task_));
       ABSL_ASSIGN_OR_RETURN(const TunedIndex tuned, tuner.Tune(index, goal_.recall, task_));
-      return PlannedIndex{tuned.index, tuned.recall, tuned.typical.rescored};
+      return PlannedIndex{tuned.index, tuned.recall, tuned.rescored};
     }
 
     ABSL_ASSIGN_OR_RETURN(TunedIndex tuned, BestScan());
@@ -61,9 +61,9 @@ class Planner {
       ABSL_ASSIGN_OR_RETURN(tuned, WithGraphIfItPays(tuned));
     }
     const bool worse =
-        tuned.recall < goal_.recall || tuned.typical.cost() > static_cast<double>(rows_.count());
+        tuned.recall < goal_.recall || tuned.cost > static_cast<double>(rows_.count());
     if (automatic && worse) return Exact(tuned.index);
-    return PlannedIndex{tuned.index, tuned.recall, tuned.typical.rescored};
+    return PlannedIndex{tuned.index, tuned.recall, tuned.rescored};
   }
 
  private:
@@ -106,13 +106,10 @@ class Planner {
 
   absl::StatusOr<TunedIndex> WithGraphIfItPays(const TunedIndex& scan) {
     task_.Begin("linking");
-    auto plan = std::make_shared<Plan>(*scan.index.recipe().plan);
-    plan->method = kGraphMethod;
-    ABSL_ASSIGN_OR_RETURN(const VersionIndex index,
-                          scan.index.WithGraph({transform_, std::move(plan)}, rows_, task_));
+    ABSL_ASSIGN_OR_RETURN(const VersionIndex index, scan.index.WithGraph(rows_, task_));
     ABSL_ASSIGN_OR_RETURN(const TunedIndex graph, tuner_->TuneWalk(index, goal_.recall, task_));
-    const bool pays = graph.recall >= goal_.recall &&
-                      graph.typical.cost() < kMostCostWithGraph * scan.typical.cost();
+    const bool pays =
+        graph.recall >= goal_.recall && graph.cost < kMostCostWithGraph * graph.cost_without_graph;
     return pays || goal_.method == kGraphMethod ? graph : scan;
   }
 

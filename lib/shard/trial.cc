@@ -15,36 +15,55 @@ constexpr size_t kBlendQueries = 96;
 constexpr size_t kRecordsPerBlend = 64;
 constexpr uint64_t kSeed = 0x747269616c;  // Not the seed of the sample that places the centres.
 
-}  // namespace
-
-absl::StatusOr<Trial> Trial::OfRecords(const VersionIndex& index, const Rows& rows, Task& task) {
+std::vector<Row> SomeRecords(const Rows& rows) {
   std::vector<Row> drawn;
   for (const Drawn& one : DrawSample(rows, rows.live(), kRecordQueries, kSeed)) {
     drawn.push_back(one.row);
   }
+  return drawn;
+}
+
+}  // namespace
+
+absl::StatusOr<Trial> Trial::OfRecords(const VersionIndex& index, const Rows& rows, Task& task) {
+  const std::vector<Row> drawn = SomeRecords(rows);
   Trial trial(rows);
   ABSL_RETURN_IF_ERROR(trial.Prepare(index, rows.Vectors(drawn), drawn, task));
   return trial;
 }
 
 absl::StatusOr<Trial> Trial::OfBlends(const VersionIndex& index, const Rows& rows, Task& task) {
+  return OfSums(index, rows, std::vector(kBlendQueries, kNoRow), /*share=*/0, task);
+}
+
+absl::StatusOr<Trial> Trial::OfParaphrases(const VersionIndex& index, const Rows& rows,
+                                           Task& task) {
+  return OfSums(index, rows, SomeRecords(rows),
+                /*share=*/0.5, task);
+}
+
+absl::StatusOr<Trial> Trial::OfSums(const VersionIndex& index, const Rows& rows,
+                                    std::span<const Row> subjects, float share, Task& task) {
   const std::vector<VectorRef> parts = SampleVectors(rows, kBlendQueries * kRecordsPerBlend, kSeed);
   const bool normalize = index.recipe().transform->parameters().normalize;
-  Matrix blends(parts.empty() ? 0 : kBlendQueries, rows.dimension());
+  Matrix sums(parts.empty() ? 0 : subjects.size(), rows.dimension());
   std::vector<VectorRef> vectors;
   Random random(kSeed);
-  for (size_t q = 0; q < blends.rows(); ++q) {
+  for (size_t q = 0; q < sums.rows(); ++q) {
+    const auto add = [&](const VectorRef& part, float weight) {
+      if (normalize) weight *= part.inverse_length;
+      for (size_t j = 0; j < sums.cols(); ++j) sums[q][j] += weight * part.values[j];
+    };
     // The weights sum to 1 and their squares to about 1, which keeps the mean and the covariance.
+    if (subjects[q] != kNoRow) add(rows.vector(subjects[q]), std::sqrt(share));
     for (size_t i = 0; i < kRecordsPerBlend; ++i) {
-      const VectorRef& part = parts[random.Below(parts.size())];
-      const float weight = (1 + (i % 2 == 0 ? 1 : -1) * std::sqrt(1.f * kRecordsPerBlend)) /
-                           kRecordsPerBlend * (normalize ? part.inverse_length : 1);
-      for (size_t j = 0; j < blends.cols(); ++j) blends[q][j] += weight * part.values[j];
+      const float spread = (i % 2 == 0 ? 1 : -1) * std::sqrt((1 - share) * kRecordsPerBlend);
+      add(parts[random.Below(parts.size())], (1 - std::sqrt(share) + spread) / kRecordsPerBlend);
     }
-    vectors.push_back(VectorRef::Of(blends[q]));
+    vectors.push_back(VectorRef::Of(sums[q]));
   }
   Trial trial(rows);
-  ABSL_RETURN_IF_ERROR(trial.Prepare(index, vectors, std::vector(vectors.size(), kNoRow), task));
+  ABSL_RETURN_IF_ERROR(trial.Prepare(index, vectors, subjects, task));
   return trial;
 }
 

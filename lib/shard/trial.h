@@ -13,7 +13,7 @@ namespace isotrope {
 // Made-up queries with their exact top ten, for measuring an index's recall.
 class Trial {
  public:
-  static constexpr double kCostOfEstimate = 0.6;
+  static constexpr double kCostOfEstimate = 0.5;
 
   struct Outcome {
     double recall = 1;
@@ -31,6 +31,10 @@ class Trial {
   // Blends of many unrelated records. They lie among the records but near none, as off-topic
   // queries do, so their neighbours barely stand out: the hard kind.
   static absl::StatusOr<Trial> OfBlends(const VersionIndex& index, const Rows& rows, Task& task);
+  // Half a record and half such a blend, with the record left out. They are on some subject, but
+  // loosely, as real questions are: the kind that a walk through a graph can end too soon on.
+  static absl::StatusOr<Trial> OfParaphrases(const VersionIndex& index, const Rows& rows,
+                                             Task& task);
 
   // `index` is any index of the same transform over the same rows.
   absl::StatusOr<Outcome> Run(const VersionIndex& index, Task& task) const;
@@ -38,6 +42,9 @@ class Trial {
  private:
   explicit Trial(const Rows& rows) : rows_(&rows) {}
 
+  // `subjects` has a record or kNoRow for each query, and `share` is its part of the variance.
+  static absl::StatusOr<Trial> OfSums(const VersionIndex& index, const Rows& rows,
+                                      std::span<const Row> subjects, float share, Task& task);
   absl::Status Prepare(const VersionIndex& index, std::span<const VectorRef> vectors,
                        std::span<const Row> excluded, Task& task);
 

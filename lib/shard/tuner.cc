@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
+#include <span>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 
 namespace isotrope {
@@ -16,14 +17,11 @@ constexpr double kCaution = 1;
 // rescored. Recall is dearer to buy by reach than by margin.
 constexpr double kShareForReach = 0.65;
 
-VersionIndex AtEffort(const VersionIndex& index, Effort effort) {
-  auto plan = std::make_shared<Plan>(*index.recipe().plan);
-  plan->effort = effort;
-  return index.With({index.recipe().transform, std::move(plan)});
-}
-
 constexpr int kRungs = 32;
 constexpr size_t kShortestWalkLimit = 2048;
+// Real questions have neighbours in more places than any trial's.
+constexpr float kSlackForRealQueries = 0.04f;
+constexpr float kLeastSlack = 0.02f;
 
 // With a margin that loses a quarter of the allowed misses at most, even where no row stands out.
 Effort ReachRung(int rung, double recall) {
@@ -37,26 +35,19 @@ bool Meets(const Trial::Outcome& outcome, double recall) {
   return outcome.recall - kCaution * outcome.standard_error >= recall;
 }
 
-}  // namespace
+using Ladder = absl::FunctionRef<Effort(int)>;
 
-absl::StatusOr<Tuner> Tuner::For(const VersionIndex& index, const Rows& rows, Task& task) {
-  task.Begin("searching exactly");
-  ABSL_ASSIGN_OR_RETURN(Trial records, Trial::OfRecords(index, rows, task));
-  ABSL_ASSIGN_OR_RETURN(Trial blends, Trial::OfBlends(index, rows, task));
-  return Tuner(std::move(records), std::move(blends));
-}
-
-absl::StatusOr<Effort> Tuner::Least(const VersionIndex& index, Ladder ladder, double recall,
-                                    Task& task) const {
+absl::StatusOr<Effort> Least(const VersionIndex& index, std::span<const Trial> trials,
+                             Ladder ladder, double recall, Task& task) {
   int low = 0;
   int high = kRungs - 1;
   while (low < high) {
     const int middle = (low + high) / 2;
-    const VersionIndex trying = AtEffort(index, ladder(middle));
+    const VersionIndex trying = index.AtEffort(ladder(middle));
     bool enough = true;
-    for (const Trial* trial : {&records_, &blends_}) {
+    for (const Trial& trial : trials) {
       if (!enough) break;
-      ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome, trial->Run(trying, task));
+      ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome, trial.Run(trying, task));
       enough = Meets(outcome, recall);
     }
     if (enough) {
@@ -68,6 +59,29 @@ absl::StatusOr<Effort> Tuner::Least(const VersionIndex& index, Ladder ladder, do
   return ladder(high);
 }
 
+// The trial of blends is the last, and that of records the one before it.
+absl::StatusOr<TunedIndex> Measure(const VersionIndex& index, std::span<const Trial> trials,
+                                   Task& task) {
+  TunedIndex tuned{index, /*recall=*/1};
+  for (const Trial& trial : trials) {
+    ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome, trial.Run(index, task));
+    tuned.recall = std::min(tuned.recall, outcome.recall);
+    if (&trial == &trials.back()) break;
+    tuned.rescored = outcome.rescored;
+    tuned.cost += outcome.cost() / static_cast<double>(trials.size() - 1);
+  }
+  return tuned;
+}
+
+}  // namespace
+
+absl::StatusOr<Tuner> Tuner::For(const VersionIndex& index, const Rows& rows, Task& task) {
+  task.Begin("searching exactly");
+  ABSL_ASSIGN_OR_RETURN(Trial records, Trial::OfRecords(index, rows, task));
+  ABSL_ASSIGN_OR_RETURN(Trial blends, Trial::OfBlends(index, rows, task));
+  return Tuner(rows, {std::move(records), std::move(blends)});
+}
+
 absl::StatusOr<bool> Tuner::PartitionsPay(const VersionIndex& index, double recall,
                                           double most_scanned, Task& task) const {
   task.Begin("measuring recall");
@@ -75,7 +89,7 @@ absl::StatusOr<bool> Tuner::PartitionsPay(const VersionIndex& index, double reca
   for (int low = 0, high = kRungs; low < high;) {
     const int middle = (low + high) / 2;
     ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome,
-                          records_.Run(AtEffort(index, ReachRung(middle, recall)), task));
+                          trials_.front().Run(index.AtEffort(ReachRung(middle, recall)), task));
     const bool enough = Meets(outcome, RecallByReach(recall));
     if (enough == (outcome.scanned <= most_scanned * rows)) return enough;
     if (enough) {
@@ -93,40 +107,37 @@ absl::StatusOr<TunedIndex> Tuner::Tune(const VersionIndex& index, double recall,
   Effort effort;
   if (!plan.scans()) {
     const auto candidates = [](int rung) { return Effort{.reach = std::exp2(rung / 3.f)}; };
-    ABSL_ASSIGN_OR_RETURN(effort, Least(index, candidates, recall, task));
+    ABSL_ASSIGN_OR_RETURN(effort, Least(index, trials_, candidates, recall, task));
   } else {
     if (plan.centres.rows() > 1) {
       const auto reaches = [&](int rung) { return ReachRung(rung, recall); };
-      ABSL_ASSIGN_OR_RETURN(effort, Least(index, reaches, RecallByReach(recall), task));
+      ABSL_ASSIGN_OR_RETURN(effort, Least(index, trials_, reaches, RecallByReach(recall), task));
     }
     const auto margins = [&](int rung) { return Effort{0.5f + rung / 9.f, effort.reach}; };
-    ABSL_ASSIGN_OR_RETURN(effort, Least(index, margins, recall, task));
+    ABSL_ASSIGN_OR_RETURN(effort, Least(index, trials_, margins, recall, task));
   }
-  if (plan.method == kGraphMethod) return TuneWalk(AtEffort(index, effort), recall, task);
-  return Measure(index, effort, task);
+  return Measure(index.AtEffort(effort), trials_, task);
 }
 
 absl::StatusOr<TunedIndex> Tuner::TuneWalk(const VersionIndex& index, double recall,
                                            Task& task) const {
   task.Begin("measuring recall");
+  ABSL_ASSIGN_OR_RETURN(Trial paraphrases, Trial::OfParaphrases(index, *rows_, task));
+  const std::vector<Trial> trials = {std::move(paraphrases), trials_.front(), trials_.back()};
   Effort effort{index.recipe().plan->effort.margin, index.recipe().plan->effort.reach};
   // So a query that the graph does not suit costs at most twice what the scan would have.
-  ABSL_ASSIGN_OR_RETURN(const Trial::Outcome scan, records_.Run(AtEffort(index, effort), task));
+  ABSL_ASSIGN_OR_RETURN(const TunedIndex scan, Measure(index.AtEffort(effort), trials, task));
   effort.longest_walk =
-      std::max(kShortestWalkLimit, static_cast<size_t>(scan.cost() / Trial::kCostOfEstimate));
+      std::max(kShortestWalkLimit, static_cast<size_t>(scan.cost / Trial::kCostOfEstimate));
   const auto slacks = [&](int rung) {
-    return Effort{effort.margin, effort.reach, 0.008f * std::exp2(rung / 5.f), effort.longest_walk};
+    effort.slack = kLeastSlack * std::exp2(rung / 7.f);
+    return effort;
   };
-  ABSL_ASSIGN_OR_RETURN(effort, Least(index, slacks, recall, task));
-  return Measure(index, effort, task);
-}
-
-absl::StatusOr<TunedIndex> Tuner::Measure(const VersionIndex& index, Effort effort,
-                                          Task& task) const {
-  VersionIndex tuned = AtEffort(index, effort);
-  ABSL_ASSIGN_OR_RETURN(const Trial::Outcome easy, records_.Run(tuned, task));
-  ABSL_ASSIGN_OR_RETURN(const Trial::Outcome hard, blends_.Run(tuned, task));
-  return TunedIndex{std::move(tuned), std::min(easy.recall, hard.recall), easy};
+  ABSL_ASSIGN_OR_RETURN(effort, Least(index, trials, slacks, recall, task));
+  effort.slack += kSlackForRealQueries;
+  ABSL_ASSIGN_OR_RETURN(TunedIndex tuned, Measure(index.AtEffort(effort), trials, task));
+  tuned.cost_without_graph = scan.cost;
+  return tuned;
 }
 
 }  // namespace isotrope

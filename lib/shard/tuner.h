@@ -1,8 +1,8 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "lib/base/task.h"
 #include "lib/shard/trial.h"
@@ -12,11 +12,13 @@ namespace isotrope {
 
 struct TunedIndex {
   VersionIndex index;
-  double recall;           // On the harder kind of query.
-  Trial::Outcome typical;  // On stored records.
+  double recall;              // On the hardest kind of query.
+  double rescored;            // For a stored record.
+  double cost;                // Of a query that is near some record. See Trial::Outcome.
+  double cost_without_graph;  // Only from TuneWalk().
 };
 
-// Finds the least effort at which an index meets a recall target on both kinds of trial query.
+// Finds the least effort at which an index meets a recall target on each kind of trial query.
 class Tuner {
  public:
   // Runs the exact searches. The tuner then serves any index of that transform over those rows.
@@ -26,23 +28,16 @@ class Tuner {
   absl::StatusOr<bool> PartitionsPay(const VersionIndex& index, double recall, double most_scanned,
                                      Task& task) const;
 
-  // Gives the most effort if none is enough.
+  // Both give the most effort if none is enough.
   absl::StatusOr<TunedIndex> Tune(const VersionIndex& index, double recall, Task& task) const;
-  // The same for a graph whose scan is tuned already.
+  // For a graph whose scan is tuned already.
   absl::StatusOr<TunedIndex> TuneWalk(const VersionIndex& index, double recall, Task& task) const;
 
  private:
-  using Ladder = absl::FunctionRef<Effort(int)>;
+  Tuner(const Rows& rows, std::vector<Trial> trials) : rows_(&rows), trials_(std::move(trials)) {}
 
-  Tuner(Trial records, Trial blends) : records_(std::move(records)), blends_(std::move(blends)) {}
-
-  absl::StatusOr<Effort> Least(const VersionIndex& index, Ladder ladder, double recall,
-                               Task& task) const;
-
-  absl::StatusOr<TunedIndex> Measure(const VersionIndex& index, Effort effort, Task& task) const;
-
-  Trial records_;
-  Trial blends_;
+  const Rows* rows_;
+  std::vector<Trial> trials_;  // Of records, and of blends.
 };
 
 }  // namespace isotrope

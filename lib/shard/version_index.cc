@@ -45,9 +45,10 @@ absl::StatusOr<VersionIndex> VersionIndex::Build(Recipe recipe, const Rows& rows
   return index;
 }
 
-absl::StatusOr<VersionIndex> VersionIndex::WithGraph(Recipe recipe, const Rows& rows,
-                                                     Task& task) const {
-  VersionIndex next = With(std::move(recipe));
+absl::StatusOr<VersionIndex> VersionIndex::WithGraph(const Rows& rows, Task& task) const {
+  auto plan = std::make_shared<Plan>(*recipe_.plan);
+  plan->method = kGraphMethod;
+  VersionIndex next = With({recipe_.transform, std::move(plan)});
   ABSL_RETURN_IF_ERROR(next.AddGraph(rows, /*image=*/nullptr, task));
   return next;
 }
@@ -157,6 +158,12 @@ VersionIndex VersionIndex::With(Recipe recipe) const {
     next.indexed_end_ = 0;
   }
   return next;
+}
+
+VersionIndex VersionIndex::AtEffort(Effort effort) const {
+  auto plan = std::make_shared<Plan>(*recipe_.plan);
+  plan->effort = effort;
+  return With({recipe_.transform, std::move(plan)});
 }
 
 VersionIndex VersionIndex::WithMomentsOf(const VersionIndex& other) const {

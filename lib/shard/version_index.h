@@ -49,8 +49,9 @@ class VersionIndex {
 
   // The same codes, searched by `recipe`, which differs only in its effort or by using less.
   VersionIndex With(Recipe recipe) const;
-  // The same scan, and a graph as `recipe` has it.
-  absl::StatusOr<VersionIndex> WithGraph(Recipe recipe, const Rows& rows, Task& task) const;
+  VersionIndex AtEffort(Effort effort) const;
+  // The same scan, with a graph in front of it that is yet to be tuned.
+  absl::StatusOr<VersionIndex> WithGraph(const Rows& rows, Task& task) const;
   // The same, sharing the moments of another index over the same transform and rows.
   VersionIndex WithMomentsOf(const VersionIndex& other) const;
 

@@ -105,7 +105,7 @@ namespace {
 // The best of even steps for a Gaussian, in standard deviations (Max, 1960).
 constexpr float kStepPerSpread = 0.3352f;
 constexpr float kMiddleLevel = 7.5f;
-constexpr int kRoundings = 4;
+constexpr int kRoundings = 6;
 
 // The standard deviation of a coordinate of unit vectors that have this mean.
 float SpreadAbout(std::span<const float> mean) {
@@ -120,6 +120,7 @@ LevelCodes::LevelCodes(std::vector<float> origin, size_t rows)
       origin_(std::move(origin)),
       lowest_(origin_),
       step_(kStepPerSpread * SpreadAbout(origin_)),
+      least_distance_(3 / std::sqrt(static_cast<float>(origin_.size()))),
       codes_(rows * row_bytes_ + 1) {
   for (float& lowest : lowest_) lowest -= kMiddleLevel * step_;
   lowest_.resize(2 * row_bytes_);
@@ -129,10 +130,17 @@ HWY_EXPORT(RoundToLevels);
 void LevelCodes::Set(uint32_t row, std::span<const float> vector) {
   absl::FixedArray<uint8_t, 2048> levels(2 * row_bytes_, 0);
   const float squared_length = Dot(vector, vector);
-  float stretch = 1;
+  const auto shortfall_at = [&](float stretch) {
+    return squared_length - HWY_DYNAMIC_DISPATCH(RoundToLevels)(vector, stretch, lowest_.data(),
+                                                                step_, levels.data());
+  };
+  // The shortfall falls in steps as the stretch grows, so a bisection finds where it passes zero.
+  const float first = shortfall_at(1);
+  float low = 1 + std::min(0.f, 3 * first);
+  float high = 1 + std::max(0.f, 3 * first);
   for (int i = 0; i < kRoundings; ++i) {
-    stretch += squared_length - HWY_DYNAMIC_DISPATCH(RoundToLevels)(vector, stretch, lowest_.data(),
-                                                                    step_, levels.data());
+    const float middle = (low + high) / 2;
+    (shortfall_at(middle) > 0 ? low : high) = middle;
   }
   uint8_t* out = code(row);
   for (size_t i = 0; i < row_bytes_; ++i) out[i] = levels[i] | levels[i + row_bytes_] << 4;
@@ -149,10 +157,14 @@ void LevelCodes::Prepare(std::span<const float> vector, Query& query) const {
 }
 
 HWY_EXPORT(DecodeLevels);
+std::span<float> LevelCodes::Decode(uint32_t row, float* out) const {
+  HWY_DYNAMIC_DISPATCH(DecodeLevels)(code(row), row_bytes_, lowest_.data(), step_, out);
+  return {out, origin_.size()};
+}
+
 void LevelCodes::Prepare(uint32_t row, Query& query) const {
   absl::FixedArray<float, 2048> vector(2 * row_bytes_);
-  HWY_DYNAMIC_DISPATCH(DecodeLevels)(code(row), row_bytes_, lowest_.data(), step_, vector.data());
-  Prepare({vector.data(), origin_.size()}, query);
+  Prepare(Decode(row, vector.data()), query);
 }
 
 HWY_EXPORT(EstimateDots);

@@ -30,6 +30,9 @@ class LevelCodes {
   // Different rows may be set at once.
   void Set(uint32_t row, std::span<const float> vector);
 
+  // `out` needs room for 64 floats more than a vector has.
+  std::span<float> Decode(uint32_t row, float* out) const;
+
   void Prepare(std::span<const float> vector, Query& query) const;
   void Prepare(uint32_t row, Query& query) const;
 
@@ -40,7 +43,7 @@ class LevelCodes {
   void Estimate(const Query& query, std::span<const uint32_t> rows, float* out) const;
   // The standard error of an estimate of this size.
   float ErrorAt(float estimate) const {
-    return 0.33f * step_ * (0.1f + std::sqrt(2 * std::abs(1 - estimate)));
+    return 0.33f * step_ * (least_distance_ + std::sqrt(2 * std::abs(1 - estimate)));
   }
 
   size_t rows() const { return rows_; }
@@ -56,6 +59,7 @@ class LevelCodes {
   std::vector<float> origin_;
   std::vector<float> lowest_;  // What level 0 stands for, padded to 2 * row_bytes_.
   float step_;
+  float least_distance_;  // Stands for the error that is left along the row itself.
   Mapping codes_;
 };
 

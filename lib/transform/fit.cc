@@ -57,7 +57,10 @@ absl::StatusOr<Weights> Whiten(Spec& spec, const Spectrum& spectrum) {
     return Weights{Form::kDiagonal, scales.transpose(), condition_number};
   }
   Eigen::MatrixXd weights = scales.asDiagonal() * Axes(spectrum).leftCols(spec.dims).transpose();
-  if (spec.kind == TransformKind::kZca) weights = Axes(spectrum) * weights;
+  if (spec.kind == TransformKind::kZca) {
+    const Eigen::MatrixXd nearly_symmetric = Axes(spectrum) * weights;
+    weights = nearly_symmetric.selfadjointView<Eigen::Lower>();
+  }
   return Weights{Form::kDense, std::move(weights), condition_number, scales};
 }
 

@@ -64,7 +64,11 @@ Transform::Transform(Parameters parameters) : parameters_(std::move(parameters))
   const auto& [mean, form, weights, normalize, lengths, query_mean] = parameters_;
   if (form != Form::kDiagonal) {
     packed_ = simd::PackedMatrix(weights);
-    packed_transpose_ = simd::PackedMatrix(weights.Transposed());
+    const Matrix transpose = weights.Transposed();
+    // Then one query's two products share a matrix, which may stay in the cache between them.
+    is_symmetric_ = form == Form::kDense && weights.rows() == weights.cols() &&
+                    std::ranges::equal(transpose.values(), weights.values());
+    if (!is_symmetric_) packed_transpose_ = simd::PackedMatrix(transpose);
   }
   const float squared_norm = simd::Dot(weights.values(), weights.values());
   gain_ = form == Form::kProjection ? 1 : std::sqrt(squared_norm / static_cast<float>(mean.size()));
@@ -92,7 +96,7 @@ Matrix Transform::Multiply(Matrix rows, bool transposed) const {
       break;
     }
     case Form::kDense:
-      return product(transposed ? packed_transpose_ : packed_, rows);
+      return product(transposed && !is_symmetric_ ? packed_transpose_ : packed_, rows);
   }
   return rows;
 }

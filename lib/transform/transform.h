@@ -110,6 +110,7 @@ class Transform {
   simd::PackedMatrix packed_transpose_;
   float gain_;  // What W does to the length of a random vector.
   bool is_identity_;
+  bool is_symmetric_ = false;
 };
 
 }  // namespace isotrope

@@ -22,11 +22,11 @@ ABSL_FLAG(std::string, queries, "", "The queries, as .npy");
 ABSL_FLAG(std::string, spec, "raw", "The transform");
 ABSL_FLAG(std::string, export_to, "", "Where to write the transform, for the peers");
 ABSL_FLAG(std::vector<std::string>, targets,
-          (std::vector<std::string>{"0.8", "0.87", "0.92", "0.95", "0.97", "0.985", "0.993"}),
+          (std::vector<std::string>{"0.85", "0.92", "0.96", "0.993"}),
           "Recall targets to sweep, after the default one");
 ABSL_FLAG(std::vector<std::string>, ks, (std::vector<std::string>{"10", "100"}), "Values of k");
 ABSL_FLAG(std::vector<std::string>, kept, {}, "Also filter, keeping so many rows in a thousand");
-ABSL_FLAG(bool, busy, true, "Plan as for a version that takes traffic, which may get a graph");
+ABSL_FLAG(bool, graph, true, "Also build the graph that a busy version may get, and sweep it");
 ABSL_FLAG(int, runs, 2, "Time each point this often and keep the best, as for the peers");
 ABSL_FLAG(bool, avx2, false, "Use no instruction set above AVX2");
 
@@ -36,6 +36,7 @@ namespace {
 using Results = std::vector<std::vector<Match>>;
 
 constexpr size_t kSingleQueries = 500;
+constexpr float kLeastSlack = 0.01f;
 constexpr float kTie = 1e-5f;  // The peers' recall allows the same.
 
 Rows LoadRows(const Matrix& vectors) {
@@ -108,9 +109,8 @@ void Run() {
       Seconds([&] { transform = std::make_shared<Transform>(FitTransform(spec, rows, task)); });
   std::ofstream(absl::GetFlag(FLAGS_export_to), std::ios::binary) << ToSafetensors(*transform, {});
   std::optional<VersionIndex> index;
-  const double build_seconds = Seconds([&] {
-    index = Must(PlanIndex(transform, {.is_busy = absl::GetFlag(FLAGS_busy)}, rows, 1, task)).index;
-  });
+  const double build_seconds =
+      Seconds([&] { index = Must(PlanIndex(transform, {}, rows, 1, task)).index; });
   Print({{"fit_seconds", fit_seconds},
          {"build_seconds", build_seconds},
          {"bytes_per_row", static_cast<double>(index->bytes()) / rows.count()},
@@ -123,13 +123,16 @@ void Run() {
   const Results truth =
       searcher.Search(*index, 0, queries.rows(), {.k = std::ranges::max(ks), .exact = true}, task);
   const auto report = [&](const VersionIndex& tuned, const std::string& setting) {
+    double recall = 0;
     for (const size_t k : ks) {
       nlohmann::ordered_json point = searcher.Measure(tuned, k, truth);
       point["setting"] = setting;
       const Effort& effort = tuned.recipe().plan->effort;
       point["effort"] = {effort.margin, effort.reach, effort.slack, effort.longest_walk};
       Print(point);
+      recall = std::max<double>(recall, point["recall"]);
     }
+    return recall;
   };
   report(*index, "default");
   for (const std::string& kept : absl::GetFlag(FLAGS_kept)) {
@@ -149,6 +152,21 @@ void Run() {
   const Tuner tuner = Must(Tuner::For(*index, rows, task));
   for (const std::string& target : absl::GetFlag(FLAGS_targets)) {
     report(Must(tuner.Tune(*index, std::stod(target), task)).index, "recall_target=" + target);
+  }
+  if (!absl::GetFlag(FLAGS_graph)) return;
+
+  std::optional<VersionIndex> graph;
+  const double graph_seconds = Seconds([&] {
+    graph =
+        Must(tuner.TuneWalk(Must(index->WithGraph(rows, task)), IndexGoal().recall, task)).index;
+  });
+  Print({{"graph_seconds", graph_seconds},
+         {"graph_bytes_per_row", static_cast<double>(graph->bytes()) / rows.count()}});
+  report(*graph, "graph");
+  for (Effort effort = graph->recipe().plan->effort; effort.slack > kLeastSlack;) {
+    effort.slack -= std::max(effort.slack / 5, 0.015f);
+    effort.slack = std::max(effort.slack, kLeastSlack);
+    if (report(graph->AtEffort(effort), absl::StrCat("slack=", effort.slack)) < 0.94) break;
   }
 }
 

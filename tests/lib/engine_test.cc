@@ -7,6 +7,7 @@
 
 #include "lib/api/records.h"
 #include "lib/api/search.h"
+#include "lib/api/versions.h"
 #include "lib/store/sqlite_store.h"
 #include "tests/lib/support.h"
 
@@ -105,6 +106,28 @@ TEST_F(EngineTest, ARestartUsesTheSavedIndexUnlessItIsDamaged) {
 
   ASSERT_THAT(engine_->Drop("c"), IsOk());
   EXPECT_TRUE(std::filesystem::is_empty(cache_));
+}
+
+TEST_F(EngineTest, AGraphThatMissesItsTargetOnRealQueriesGetsMoreSlack) {
+  Upsert(0, 5000, 1);
+  v1::FitRequest fit;
+  fit.set_collection("c");
+  fit.set_spec("center");
+  fit.mutable_index()->set_kind("graph");
+  v1::FitResponse started;
+  ASSERT_THAT(api::Fit({*engine_, task_}, fit, started), IsOk());
+  const auto collection = Must(engine_->Find("c"));
+  engine_->jobs().Await(*collection, started.job().id(), absl::Minutes(5));
+  const auto slack_after = [&](size_t found_of_ten) {
+    const auto version = Settled()->catalogue->versions.at(2);
+    for (int i = 0; i < 100; ++i) version->recall->Add(found_of_ten, 10, {});
+    engine_->upkeep().Request(collection);
+    return Settled()->catalogue->versions.at(2)->recipe.plan->effort.slack;
+  };
+  const float planned = slack_after(10);
+  EXPECT_EQ(slack_after(10), planned);
+  EXPECT_GT(slack_after(5), planned);
+  EXPECT_EQ(Settled()->shards[0].index(2).recipe().plan->effort.slack, slack_after(10));
 }
 
 TEST_F(EngineTest, CompactionBesideWritesLosesNothing) {

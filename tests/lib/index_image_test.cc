@@ -16,9 +16,10 @@ TEST(IndexImageTest, RefusesMomentsOfNoShape) {
   EXPECT_TRUE(IndexImage::Parse(image(2)));
   EXPECT_FALSE(IndexImage::Parse(image(0)));
 
-  // The Gram matrix comes last, after its size. Claim three of its four values.
+  // The Gram matrix comes after its size, and before that of the graph's keys. Claim three of its
+  // four values.
   std::string cut = image(2);
-  cut[cut.size() - 4 * sizeof(double) - sizeof(uint64_t)] = 3 * sizeof(double);
+  cut[cut.size() - 4 * sizeof(double) - 2 * sizeof(uint64_t)] = 3 * sizeof(double);
   EXPECT_FALSE(IndexImage::Parse(cut));
 }
 

@@ -126,6 +126,11 @@ TEST_F(ShardTest, ABusyVersionWalksAndKeepsItsTargetThroughChurn) {
   EXPECT_GE(Recall(queries, 1), 0.98);
   EXPECT_GE(Recall(queries, 100), 0.98);
   EXPECT_GE(Recall(Gaussian(300, 96, 3)), 0.96) << "queries unlike the corpus";
+  const Matrix two = Embeddings(600, 96, 3000, 5);
+  Matrix mixed(300, 96);
+  for (size_t i = 0; i < mixed.values().size(); ++i)
+    mixed.data()[i] = two.data()[i] + two[300].data()[i];
+  EXPECT_GE(Recall(mixed), 0.97) << "queries on two subjects";
   Delete(0, 30'000);
   Write(Embeddings(10'000, 96, 3000, 4), 30'000);
   EXPECT_GE(Recall(queries), 0.98);
