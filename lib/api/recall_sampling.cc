@@ -34,7 +34,7 @@ void RequestUpkeep(Engine& engine, const Snapshot& snapshot) {
 
 void MaybeSampleRecall(Engine& engine, const SnapshotPtr& snapshot, const Version& version,
                        const v1::SearchRequest& request) {
-  if (!request.exact() && version.recall->CountServed(request.queries_size())) {
+  if (!request.exact() && version.demand->Count(request.queries_size())) {
     RequestUpkeep(engine, *snapshot);
   }
   if (request.exact() || version.recipe.plan->method == kExactMethod || !version.recall->Claim()) {

@@ -8,6 +8,7 @@
 #include "lib/api/access.h"
 #include "lib/api/content.h"
 #include "lib/base/errors.h"
+#include "lib/service/footprint.h"
 #include "lib/service/limits.h"
 #include "lib/service/scope.h"
 
@@ -16,8 +17,6 @@ namespace {
 
 constexpr size_t kDefaultPageRecords = 100;
 constexpr size_t kPageBytes = 2 << 20;  // With one more record, still under gRPC's default 4 MiB.
-constexpr size_t kRecordsPerStep =
-    1024;  // So that other nodes send little that the page has no room for.
 
 }  // namespace
 
@@ -54,11 +53,17 @@ absl::Status Scroll(Call call, const v1::ScrollRequest& request, v1::ScrollRespo
   ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
   ABSL_ASSIGN_OR_RETURN(const Content content,
                         Content::Of(request, !request.without_text(), !request.without_payload()));
+  // Or an export would pass for complete.
+  if (const auto collection = call.engine.FindById(snapshot->info->id)) {
+    ABSL_RETURN_IF_ERROR(collection->CheckNoneLost());
+  }
   const size_t limit = request.limit() == 0 ? kDefaultPageRecords : request.limit();
   const bool across_tenants = !snapshot->info->tenant_field.empty() && request.tenant().empty();
   size_t bytes = 0;
+  // So that other nodes send little that the page has no room for.
+  const size_t most_at_once = kPageBytes / std::max<size_t>(footprint::OfRecord(*snapshot), 2048);
   for (std::string_view last_id = request.after_id();;) {
-    const size_t step = std::min(limit - response.records_size(), kRecordsPerStep) + 1;
+    const size_t step = std::min(limit - response.records_size(), most_at_once) + 1;
     ABSL_ASSIGN_OR_RETURN(const auto next, scope.matching().PageAfter(last_id, step, call.task));
     for (RecordView record : next) {
       if (std::cmp_equal(response.records_size(), limit) || bytes >= kPageBytes) {

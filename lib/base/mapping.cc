@@ -8,6 +8,7 @@
 #include <new>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/log/check.h"
 
 namespace isotrope {
 
@@ -29,9 +30,10 @@ absl::Status Mapping::MoveToFile(const std::filesystem::path& folder) {
     if (written < 0) return absl::ErrnoToStatus(errno, folder.string());
     done += written;
   }
-  if (mmap(address_, bytes_, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED) {
-    return absl::ErrnoToStatus(errno, folder.string());
-  }
+  // Mapped elsewhere first, since a fixed mapping that fails may have removed the old one.
+  void* mapped = mmap(nullptr, bytes_, PROT_READ, MAP_SHARED, file, 0);
+  if (mapped == MAP_FAILED) return absl::ErrnoToStatus(errno, folder.string());
+  PCHECK(mremap(mapped, bytes_, bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, address_) == address_);
   return absl::OkStatus();
 }
 

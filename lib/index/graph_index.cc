@@ -31,16 +31,26 @@ absl::StatusOr<GraphIndex> GraphIndex::Build(size_t dimension, std::vector<Row> 
   rotation.Apply(mean, origin.data());
 
   auto codes = std::make_unique<simd::LevelCodes>(std::move(origin), rows.size());
+  std::vector<uint8_t> fits(rows.size());
   const auto encode = [&](size_t begin, size_t end) {
     const Matrix vectors = read(std::span(rows).subspan(begin, end - begin));
     std::vector<float> rotated(rotation.padded_dimension());
     for (size_t i = begin; i < end; ++i) {
       rotation.Apply(vectors[i - begin], rotated.data());
-      codes->Set(i, rotated);
+      fits[i] = codes->Set(i, rotated);
     }
   };
   ABSL_RETURN_IF_ERROR(
       task.ForEachSlice(rows.size(), SliceFor(cost + 128 * dimension, 24), encode));
+  std::vector<Vertex> kept;
+  for (Vertex vertex = 0; vertex < rows.size(); ++vertex) {
+    if (fits[vertex]) kept.push_back(vertex);
+  }
+  if (kept.empty()) kept.push_back(0);  // A lone vertex is always scored exactly.
+  codes->KeepOnly(kept);
+  std::ranges::transform(kept, rows.begin(), [&](Vertex vertex) { return rows[vertex]; });
+  rows.resize(kept.size());
+
   std::vector<Vertex> as_written(rows.size());
   std::iota(as_written.begin(), as_written.end(), 0);
   std::ranges::sort(as_written, {}, [&](Vertex vertex) { return rows[vertex]; });

@@ -22,7 +22,8 @@ class GraphIndex {
   // The transformed vectors of some rows. It is called in parallel, and takes `cost` for each.
   using Reader = absl::FunctionRef<Matrix(std::span<const Row>)>;
 
-  // `rows` are in random order, and there is at least one.
+  // `rows` are in random order, and there is at least one. Those that lie far from the rest cannot
+  // be coded well, and are left out.
   static absl::StatusOr<GraphIndex> Build(size_t dimension, std::vector<Row> rows, Reader read,
                                           size_t cost, Task& task);
 

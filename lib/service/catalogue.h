@@ -17,6 +17,7 @@
 #include "isotrope/v1/probability_service.pb.h"
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
+#include "lib/service/demand.h"
 #include "lib/service/recall_monitor.h"
 #include "lib/service/stored_forms.h"
 #include "lib/service/tenant_baselines.h"
@@ -30,6 +31,7 @@ inline constexpr std::string_view kLiveLabel = "live";
 struct Version {
   v1::Version about;  // Without labels, which are entries of their own.
   Recipe recipe;
+  std::shared_ptr<Demand> demand = std::make_shared<Demand>();  // The same for each of its plans.
   std::shared_ptr<RecallMonitor> recall = std::make_shared<RecallMonitor>();
   std::shared_ptr<TenantBaselines> tenants = std::make_shared<TenantBaselines>();
 

@@ -51,7 +51,8 @@ absl::StatusOr<std::shared_ptr<const Transform>> ReadTransform(const std::string
 }
 
 absl::StatusOr<std::shared_ptr<const Version>> ReadVersion(const std::string& value,
-                                                           const Transforms& transforms) {
+                                                           const Transforms& transforms,
+                                                           const Catalogue& catalogue) {
   ABSL_ASSIGN_OR_RETURN(const auto entry, Parse<stored::Version>(value));
   const auto transform = transforms.find(entry.about().number());
   if (transform == transforms.end()) return absl::DataLossError("its transform is missing");
@@ -62,8 +63,14 @@ absl::StatusOr<std::shared_ptr<const Version>> ReadVersion(const std::string& va
                    entry.plan().longest_walk()},
             entry.plan().rows(),
             entry.plan().tried_graph()};
+  const auto old = catalogue.versions.find(entry.about().number());
+  const bool had_graph = plan.method == kGraphMethod;
+  auto demand = old != catalogue.versions.end() && old->second
+                    ? old->second->demand
+                    : std::make_shared<Demand>(had_graph);
   return std::make_shared<Version>(
-      entry.about(), Recipe{transform->second, std::make_shared<Plan>(std::move(plan))});
+      entry.about(), Recipe{transform->second, std::make_shared<Plan>(std::move(plan))},
+      std::move(demand));
 }
 
 absl::StatusOr<std::shared_ptr<const ReferenceSet>> ReadReferenceSet(const std::string& value) {
@@ -123,8 +130,9 @@ absl::Status Apply(const EntryChange& change, Catalogue& catalogue, Transforms& 
     }
     if (kind == kTransform) return Update(transforms, number, change, ReadTransform);
     if (kind == kVersion) {
-      return Update(catalogue.versions, number, change,
-                    [&](const std::string& value) { return ReadVersion(value, transforms); });
+      return Update(catalogue.versions, number, change, [&](const std::string& value) {
+        return ReadVersion(value, transforms, catalogue);
+      });
     }
   }
   return absl::DataLossError("its key is unknown");

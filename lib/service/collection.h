@@ -74,6 +74,9 @@ class Collection : public std::enable_shared_from_this<Collection> {
   // The records and entries that were left out, until Repair(). At least 1 while it is closed.
   size_t left_out() const { return left_out_; }
 
+  // DataLoss: a record was left out, and has not been written again since.
+  absl::Status CheckNoneLost() const;
+
   // Writes these damaged records again where memory has them, and removes the others. Removes
   // damaged entries with what depends on them, and opens the collection if it was closed.
   absl::Status Repair(std::span<const Damage> damage, Task& task);
@@ -136,6 +139,8 @@ class Collection : public std::enable_shared_from_this<Collection> {
   mutable absl::Mutex current_mu_;
   SnapshotPtr current_ ABSL_GUARDED_BY(current_mu_);
   absl::Status closed_ ABSL_GUARDED_BY(current_mu_);
+
+  std::vector<Damage> lost_ ABSL_GUARDED_BY(current_mu_);
 
   History history_;
   const std::shared_ptr<Ceiling> ceiling_ = std::make_shared<Ceiling>();

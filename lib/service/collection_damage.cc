@@ -45,6 +45,7 @@ absl::Status Collection::Load() {
     absl::MutexLock lock(current_mu_);
     closed_ = About(catalogue.status(), "collection ", Quoted(info_->name),
                     " is closed until it is repaired");
+    lost_ = end.left_out;
     LOG_IF(ERROR, !closed_.ok()) << closed_.message();
   }
   Publish(std::move(first));
@@ -54,6 +55,15 @@ absl::Status Collection::Load() {
 absl::Status Collection::CheckOpen() const {
   absl::ReaderMutexLock lock(current_mu_);
   return closed_;
+}
+
+absl::Status Collection::CheckNoneLost() const {
+  absl::ReaderMutexLock lock(current_mu_);
+  for (const Damage& item : lost_) {
+    const auto has_it = [&](const Shard& shard) { return shard.Find(item.key).has_value(); };
+    if (std::ranges::none_of(current_->shards, has_it)) return ToStatus(item);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Collection::Repair(std::span<const Damage> damage, Task& task) {
@@ -87,6 +97,7 @@ absl::Status Collection::Repair(std::span<const Damage> damage, Task& task) {
     left_out_ = 0;
     absl::MutexLock opening(current_mu_);
     closed_ = absl::OkStatus();
+    lost_.clear();
     return base;
   };
   return AsOnlyWriter(repair).status();

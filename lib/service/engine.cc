@@ -22,7 +22,7 @@ Engine::Engine(std::unique_ptr<Store> store, const EngineOptions& options)
       peers_(options.peers),
       memory_(options.memory),
       room_(std::make_shared<VectorRoom>(options.vector_folder.empty()
-                                             ? std::numeric_limits<size_t>::max()
+                                             ? std::numeric_limits<size_t>::max() / 2
                                              : options.vector_memory.value_or(memory_.limit() / 2),
                                          options.vector_folder)),
       cluster_(peers_ == nullptr ? nullptr

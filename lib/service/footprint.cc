@@ -21,7 +21,7 @@ size_t OfVertex(const Snapshot& snapshot) { return snapshot.info->dimension / 2 
 size_t OfIndexedRow(const Snapshot& snapshot, const v1::IndexOptions& index) {
   const size_t dimension = snapshot.info->dimension;
   const std::string& kind = index.kind();
-  if (kind == kGraphMethod) return OfVertex(snapshot);
+  if (kind == kGraphMethod) return OfVertex(snapshot) + dimension / 4 + 32;
   const bool faiss =
       !kind.empty() && kind != kAutoMethod && kind != kScanMethod && kind != kExactMethod;
   // A FAISS index may hold a copy of the vector, and a graph's links.

@@ -75,7 +75,7 @@ absl::StatusOr<StagedIndexes> PlanVersion(const Snapshot& snapshot,
 
 bool DeservesGraph(const Snapshot& snapshot, const Version& version) {
   return version.about.loaded() && version.about.index().kind() == kAutoMethod &&
-         version.recall->is_busy() && snapshot.count_here() >= kFewestRowsForGraph;
+         version.demand->is_busy() && snapshot.shards.front().count() >= kFewestRowsForGraph;
 }
 
 bool NeedsNewPlan(const Snapshot& snapshot, const Version& version) {

@@ -10,18 +10,10 @@
 
 namespace isotrope {
 
-// The real queries that one plan has served, and its recall on the few that are repeated exactly.
-// Thread-safe.
+// The recall of one plan on real queries, a few of which are repeated exactly. Thread-safe.
 class RecallMonitor {
  public:
   using Clock = std::chrono::steady_clock;
-
-  // True for the call that makes it busy.
-  bool CountServed(size_t queries) {
-    const size_t earlier = served_.fetch_add(queries);
-    return earlier < kQueriesWhenBusy && earlier + queries >= kQueriesWhenBusy;
-  }
-  bool is_busy() const { return served_ >= kQueriesWhenBusy; }
 
   // True for one caller, when the next sample is due.
   bool Claim() {
@@ -56,11 +48,9 @@ class RecallMonitor {
 
  private:
   static constexpr std::chrono::milliseconds kLeastInterval{100};
-  static constexpr size_t kQueriesWhenBusy = 10'000;
   static constexpr size_t kFewestSamples = 30;
 
   std::atomic<Clock::time_point> due_;
-  std::atomic<size_t> served_ = 0;
   std::atomic<size_t> queries_ = 0;
   std::atomic<size_t> found_ = 0;
   std::atomic<size_t> wanted_ = 0;

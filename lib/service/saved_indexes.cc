@@ -30,7 +30,9 @@ std::string ImageName(const Snapshot& snapshot, const Version& version, size_t s
 }
 
 bool IsWorthSaving(const Shard& shard, VersionNumber version) {
-  return shard.index(version).unsaved_rows() > std::max(kMostUnsavedRows, shard.count() / 16);
+  const VersionIndex& index = shard.index(version);
+  return index.has_unsaved_graph() ||
+         index.unsaved_rows() > std::max(kMostUnsavedRows, shard.count() / 16);
 }
 
 }  // namespace

@@ -68,6 +68,11 @@ void Upkeep::Drain() {
 }
 
 absl::Status Upkeep::CompactIfItFits(Collection& collection, Task& task) {
+  size_t freed = 0;
+  for (const SnapshotPtr now = collection.Current(); const Shard& shard : now->shards) {
+    freed += shard.room_taken();
+  }
+  const std::shared_ptr<void> loan = room_.Lend(freed);
   Reservation copy(memory_, Need::kFreeing);
   const absl::Status room =
       copy.Add(footprint::OfCompaction(*collection.Current(), room_), "a compaction");
@@ -96,11 +101,10 @@ absl::Status Upkeep::Tend(Collection& collection) {
     const Version& version = *snapshot->catalogue->versions.at(number);
     if (NeedsMoreSlack(version))
       return AddSlack(collection, version);  // That asks for another look.
-    Reservation graph(memory_, Need::kLasting);
     const bool is_stale = NeedsNewPlan(*snapshot, version);
-    const bool try_graph = (is_stale || !recipe.plan->tried_graph) &&
-                           DeservesGraph(*snapshot, version) &&
-                           graph.Add(footprint::OfGraph(*snapshot), "a graph").ok();
+    const bool try_graph =
+        (is_stale || !recipe.plan->tried_graph) && DeservesGraph(*snapshot, version) &&
+        Reservation(memory_, Need::kLasting).Add(footprint::OfGraph(*snapshot), "a graph").ok();
     if (!is_stale && !try_graph) continue;
     // The load's own writes ask for another look.
     const bool is_urgent = HasFarOutgrown(*snapshot, version);

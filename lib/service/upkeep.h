@@ -19,7 +19,7 @@ namespace isotrope {
 // background priority. Thread-safe.
 class Upkeep {
  public:
-  Upkeep(Pool& pool, MemoryBudget& memory, const VectorRoom& room)
+  Upkeep(Pool& pool, MemoryBudget& memory, VectorRoom& room)
       : pool_(pool), memory_(memory), room_(room) {}
   ~Upkeep() { Stop(); }  // The watch's refits call Request().
 
@@ -42,7 +42,7 @@ class Upkeep {
 
   Pool& pool_;
   MemoryBudget& memory_;
-  const VectorRoom& room_;
+  VectorRoom& room_;
   std::atomic<bool> stopping_ = false;
   absl::Mutex mu_;
   std::set<CollectionId> waiting_ ABSL_GUARDED_BY(mu_);

@@ -32,7 +32,8 @@ struct IndexGoal {
 
 struct PlannedIndex {
   VersionIndex index;
-  double recall = 1;  // As measured. Below the goal only if no effort of a FAISS index reached it.
+  double recall =
+      1;  // As measured. Below the goal only if no effort of the index asked for reached it.
   double rescored = 0;  // For each trial query.
 };
 

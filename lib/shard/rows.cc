@@ -169,6 +169,13 @@ std::vector<Row> Rows::PageAfter(std::string_view id, size_t size) const {
   return page;
 }
 
+size_t Rows::room_taken() const {
+  size_t bytes = 0;
+  for (size_t full = 0; full < end_ / Segment::kRows; ++full)
+    bytes += segments_[full]->room_taken();
+  return bytes;
+}
+
 Row Rows::FirstAfter(uint64_t revision) const {
   const auto all = std::views::iota(Row{0}, end_);
   const auto earlier = [&](Row row) { return lineage(row).revision <= revision; };

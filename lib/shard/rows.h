@@ -56,6 +56,8 @@ class Rows {
   // The memory of every row, and of the dead ones.
   size_t bytes() const { return bytes_; }
   size_t dead_bytes() const { return dead_bytes_; }
+  // Of the VectorRoom.
+  size_t room_taken() const;
 
   std::optional<Row> Find(std::string_view id) const;
   // The first `size` live rows whose ids sort after `id`, in that order.

@@ -35,6 +35,8 @@ class Segment {
   void Write(size_t slot, const RecordView& record, const Lineage& lineage);
   // Once every slot is written.
   void Settle(VectorRoom& room) { place_ = room.Settle(vectors_); }
+  // Only once it is settled.
+  size_t room_taken() const { return place_ ? vectors_.bytes() : 0; }
 
   VectorRef vector(size_t slot) const {
     return {vectors_.As<float>() + slot * dimension_, inverse_lengths_[slot]};

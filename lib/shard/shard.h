@@ -60,6 +60,7 @@ class Shard {
   size_t count() const { return rows_->count(); }
   size_t bytes() const { return rows_->bytes(); }
   size_t dead_bytes() const { return rows_->dead_bytes(); }
+  size_t room_taken() const { return rows_->room_taken(); }
   size_t CountWrittenAfter(uint64_t revision) const;
 
   // The newest revision that wrote one of the records, or zero.

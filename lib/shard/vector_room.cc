@@ -15,4 +15,9 @@ std::shared_ptr<void> VectorRoom::Settle(Mapping& vectors) {
   return {this, [self = shared_from_this(), bytes](void*) { self->taken_ -= bytes; }};
 }
 
+std::shared_ptr<void> VectorRoom::Lend(size_t bytes) {
+  lent_ += bytes;
+  return {this, [self = shared_from_this(), bytes](void*) { self->lent_ -= bytes; }};
+}
+
 }  // namespace isotrope

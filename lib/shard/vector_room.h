@@ -22,12 +22,19 @@ class VectorRoom : public std::enable_shared_from_this<VectorRoom> {
   // Leaves `vectors` in memory for as long as the result lives, or moves them to a file.
   std::shared_ptr<void> Settle(Mapping& vectors);
 
-  size_t left() const { return bytes_ - std::min<size_t>(bytes_, taken_); }
+  // More room while the result lives, for a copy of vectors that are about to be freed.
+  std::shared_ptr<void> Lend(size_t bytes);
+
+  size_t left() const {
+    const size_t taken = taken_;
+    return std::max(bytes_ + lent_, taken) - taken;
+  }
 
  private:
   const size_t bytes_;
   const std::filesystem::path folder_;
   std::atomic<size_t> taken_ = 0;
+  std::atomic<size_t> lent_ = 0;
 };
 
 }  // namespace isotrope

@@ -56,10 +56,11 @@ absl::StatusOr<VersionIndex> VersionIndex::WithGraph(const Rows& rows, Task& tas
 absl::Status VersionIndex::AddGraph(const Rows& rows, const IndexImage* image, Task& task) {
   const Transform& transform = *recipe_.transform;
   const size_t dimension = transform.output_dimension();
-  const Row end = rows.FirstAfter(recipe_.plan->revision);
   if (image != nullptr && image->graph != nullptr) {
     graph_ = std::make_shared<GraphIndex>(dimension, image->graph, image->RowsOfVertices(rows));
   } else {
+    saved_end_ = std::make_shared<std::atomic<Row>>();
+    const Row end = rows.FirstAfter(recipe_.plan->revision);
     std::vector<Row> shuffled;
     for (const auto [ticket, row] : DrawSample(rows, rows.live(), rows.count(), /*seed=*/0)) {
       if (row < end) shuffled.push_back(row);
@@ -75,7 +76,10 @@ absl::Status VersionIndex::AddGraph(const Rows& rows, const IndexImage* image, T
   const std::span<const float> origin = graph_->graph()->codes().origin();
   past_graph_ =
       std::make_shared<ScanIndex>(dimension, Matrix({origin.begin(), origin.end()}, origin.size()));
-  ABSL_ASSIGN_OR_RETURN(*this, Encoded(rows, end, /*for_scan=*/false, task));
+  RowSet others = rows.live();
+  for (const Row row : graph_->rows()) others.remove(row);
+  ABSL_ASSIGN_OR_RETURN(
+      *this, Encoded(rows, RowsBetween(others, 0, rows.end()), /*for_scan=*/false, task));
   return absl::OkStatus();
 }
 
@@ -112,14 +116,13 @@ void VersionIndex::Restore(IndexImage& image, const Rows& rows) {
 }
 
 absl::StatusOr<VersionIndex> VersionIndex::Extended(const Rows& rows, Task& task) const {
-  return Encoded(rows, end_, /*for_scan=*/true, task);
+  return Encoded(rows, RowsBetween(rows.live(), end_, rows.end()), /*for_scan=*/true, task);
 }
 
-absl::StatusOr<VersionIndex> VersionIndex::Encoded(const Rows& rows, Row first, bool for_scan,
-                                                   Task& task) const {
+absl::StatusOr<VersionIndex> VersionIndex::Encoded(const Rows& rows, std::span<const Row> added,
+                                                   bool for_scan, Task& task) const {
   VersionIndex next = *this;
   next.end_ = rows.end();
-  const std::vector<Row> added = RowsBetween(rows.live(), first, rows.end());
   if (added.empty()) return next;
 
   const Transform& transform = *recipe_.transform;
@@ -130,7 +133,7 @@ absl::StatusOr<VersionIndex> VersionIndex::Encoded(const Rows& rows, Row first, 
   const size_t slice = SliceFor(transform.cost() + (scan_ ? scan_->encode_cost() : 0), 24);
   ABSL_RETURN_IF_ERROR(task.ForEachSlice(added.size(), slice, [&](size_t begin, size_t end) {
     const MappedRecords mapped =
-        transform.MapRecords(rows.Vectors(std::span(added).subspan(begin, end - begin)));
+        transform.MapRecords(rows.Vectors(added.subspan(begin, end - begin)));
     for (size_t i = begin; for_scan && i < end; ++i) {
       next.inverse_norms_[added[i]] = mapped.inverse_norms[i - begin];
     }

@@ -41,6 +41,8 @@ class VersionIndex {
   absl::StatusOr<IndexImage> TakeImage(const Rows& rows, Task& task) const;
   // Only the graph, which is all that is worth taking through a compaction.
   IndexImage ImageOfGraph(const Rows& rows) const;
+  // Built again after deletions, it would give other answers.
+  bool has_unsaved_graph() const { return graph_ != nullptr && *saved_end_ == 0; }
   // The rows added since an image was last taken or used.
   size_t unsaved_rows() const { return end_ - std::min<Row>(end_, *saved_end_); }
 
@@ -76,8 +78,8 @@ class VersionIndex {
   class Searcher;
 
   absl::Status AddGraph(const Rows& rows, const IndexImage* image, Task& task);
-  // With the live rows from `first` on in past_graph_, and if `for_scan` in all else too.
-  absl::StatusOr<VersionIndex> Encoded(const Rows& rows, Row first, bool for_scan,
+  // With the `added` rows in past_graph_, and if `for_scan` in all else too.
+  absl::StatusOr<VersionIndex> Encoded(const Rows& rows, std::span<const Row> added, bool for_scan,
                                        Task& task) const;
   void Restore(IndexImage& image, const Rows& rows);
 
@@ -89,7 +91,7 @@ class VersionIndex {
   std::shared_ptr<const ScanIndex> scan_;
   std::shared_ptr<const FactoryIndex> factory_;
   std::shared_ptr<const GraphIndex> graph_;
-  std::shared_ptr<const ScanIndex> past_graph_;  // The rows written since, which scan_ has too.
+  std::shared_ptr<const ScanIndex> past_graph_;  // The rows that it lacks, which scan_ has too.
   std::shared_ptr<MomentsTracker> moments_ = std::make_shared<MomentsTracker>();
 };
 

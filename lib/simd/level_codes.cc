@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
@@ -105,6 +106,7 @@ namespace {
 // The best of even steps for a Gaussian, in standard deviations (Max, 1960).
 constexpr float kStepPerSpread = 0.3352f;
 constexpr float kMiddleLevel = 7.5f;
+constexpr float kMostSquaredError = 2;  // Times the usual.
 constexpr int kRoundings = 6;
 
 // The standard deviation of a coordinate of unit vectors that have this mean.
@@ -127,7 +129,7 @@ LevelCodes::LevelCodes(std::vector<float> origin, size_t rows)
 }
 
 HWY_EXPORT(RoundToLevels);
-void LevelCodes::Set(uint32_t row, std::span<const float> vector) {
+bool LevelCodes::Set(uint32_t row, std::span<const float> vector) {
   absl::FixedArray<uint8_t, 2048> levels(2 * row_bytes_, 0);
   const float squared_length = Dot(vector, vector);
   const auto shortfall_at = [&](float stretch) {
@@ -144,6 +146,17 @@ void LevelCodes::Set(uint32_t row, std::span<const float> vector) {
   }
   uint8_t* out = code(row);
   for (size_t i = 0; i < row_bytes_; ++i) out[i] = levels[i] | levels[i + row_bytes_] << 4;
+
+  absl::FixedArray<float, 2048> decoded(2 * row_bytes_);
+  const std::span<float> error = Decode(row, decoded.data());
+  ScaleAndShift(error.data(), 1, vector, error.data());
+  const float usual = kErrorPerStep * step_;
+  return Dot(error, error) <= kMostSquaredError * usual * usual * static_cast<float>(vector.size());
+}
+
+void LevelCodes::KeepOnly(std::span<const uint32_t> rows) {
+  rows_ = 0;
+  for (const uint32_t row : rows) std::memmove(code(rows_++), code(row), row_bytes_);
 }
 
 HWY_EXPORT(RoundToBytes);

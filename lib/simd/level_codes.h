@@ -27,8 +27,11 @@ class LevelCodes {
   // `origin` is the mean of the vectors, which also tells how far they spread.
   LevelCodes(std::vector<float> origin, size_t rows);
 
+  // False if the vector lies so far out that the levels end too soon, and ErrorAt() does not hold.
   // Different rows may be set at once.
-  void Set(uint32_t row, std::span<const float> vector);
+  bool Set(uint32_t row, std::span<const float> vector);
+  // Keeps these rows, which are in order, and numbers them from 0.
+  void KeepOnly(std::span<const uint32_t> rows);
 
   // `out` needs room for 64 floats more than a vector has.
   std::span<float> Decode(uint32_t row, float* out) const;
@@ -43,7 +46,7 @@ class LevelCodes {
   void Estimate(const Query& query, std::span<const uint32_t> rows, float* out) const;
   // The standard error of an estimate of this size.
   float ErrorAt(float estimate) const {
-    return 0.33f * step_ * (least_distance_ + std::sqrt(2 * std::abs(1 - estimate)));
+    return kErrorPerStep * step_ * (least_distance_ + std::sqrt(2 * std::abs(1 - estimate)));
   }
 
   size_t rows() const { return rows_; }
@@ -52,6 +55,8 @@ class LevelCodes {
   std::span<uint8_t> all() const { return {code(0), rows_ * row_bytes_}; }
 
  private:
+  static constexpr float kErrorPerStep = 0.33f;  // For a Gaussian, with its tails.
+
   uint8_t* code(uint32_t row) const { return codes_.As<uint8_t>() + row * row_bytes_; }
 
   size_t rows_;

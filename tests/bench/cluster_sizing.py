@@ -16,6 +16,7 @@ from support.cluster import Cluster, Postgres
 from support.programs import Cli
 
 IDLE_CORES = 0.05
+BUSY_QUERIES = 10_000
 
 
 def cpu_seconds(pid):
@@ -66,8 +67,13 @@ def measure(cluster, meter, rows, queries):
     yield "load", meter.cost(lambda: Cli(cluster)("load", "docs", rows), with_upkeep=True)
     yield "fit", meter.cost(lambda: docs.Promote(version=docs.fit("zca")), with_upkeep=True)
     asked = as_queries(queries)
-    for _ in range(8):  # Enough traffic for whatever it makes a server build.
-        docs.Search(queries=asked)
+
+    def take_traffic():
+        for _ in range(1 + BUSY_QUERIES // len(asked)):
+            Collection(Api(cluster.nodes[0]), "docs").Search(queries=asked)
+
+    yield "graph", meter.cost(take_traffic, with_upkeep=True)
+    yield "method", docs.version().plan.method
     yield "search", meter.cost(lambda: [docs.Search(queries=[one]) for one in asked], len(asked))
     yield (
         "batched",

@@ -1,4 +1,4 @@
-"""Filtered search at four selectivities, beside FAISS with a selector, pgvector and Milvus Lite.
+"""Filtered search at five selectivities, beside FAISS with a selector, pgvector and Milvus Lite.
 
 Isotrope runs its default plan. Each peer is given its speed at the recall that Isotrope reached, or
 at 0.99 if that is lower.
@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -20,14 +21,14 @@ from libraries import Built
 from report import MODES, speed_at, table
 from safetensors.numpy import load_file
 
-KEPT = [1, 10, 100, 500]
+KEPT = [1, 10, 100, 500, 1000]
 QUERIES = 300
 K = 10
 
 
 def in_process(rows, queries, spec, transform):
     flags = {"rows": rows, "queries": queries, "spec": spec, "export_to": transform, "runs": 3}
-    flags |= {"ks": K, "targets": "", "kept": ",".join(map(str, KEPT))}
+    flags |= {"ks": K, "targets": "", "graph": "false", "kept": ",".join(map(str, KEPT))}
     command = [PROGRAM, *(f"--{name}={value}" for name, value in flags.items())]
     return map(json.loads, subprocess.check_output(command, text=True).splitlines())
 
@@ -38,7 +39,7 @@ def through_grpc(rows, queries, spec, judges, overhead):
         items = client.collection("items")
         slots = [{"slot": slot} for slot in slots_of(rows).tolist()]
         items.upsert(range(len(rows)), rows, payloads=slots)
-        items.promote(items.fit(spec).number)
+        items.promote(items.fit(spec, index="scan").number)  # No graph is built behind the timings.
         items.unload_version(1)  # Or planning it again would run behind the timings.
         for kept, judge in judges.items():
             options = {"filter": {"slot": {"$lt": kept}}, "with_text": False, "with_payload": False}
@@ -66,8 +67,9 @@ def measure(args, scratch):
     ):
         points[kept]["isotrope-grpc"].append(point)
     for name in args.peers:
-        print(name, file=sys.stderr)
+        start = time.perf_counter()
         with PEERS[name](rows) as narrowed:
+            print(f"{name}: searchable after {time.perf_counter() - start:.1f} s", file=sys.stderr)
             for kept, judge in judges.items():
                 points[kept][name] += sweep(narrowed(kept), judge, K, overhead)
     return points

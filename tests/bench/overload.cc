@@ -57,6 +57,7 @@ std::string Load(Client& client, const Matrix& rows) {
   v1::FitRequest fit;
   fit.set_collection("bench");
   fit.set_spec("zca");
+  fit.mutable_index()->set_kind("scan");  // Or a graph would be built behind the timings.
   return absl::StrCat(
       Must(WaitForJob(client, "bench", Must(client.Call(fit)).job().id())).version());
 }

@@ -28,8 +28,12 @@ Rates = dict[str, float]
 def cpp(args: argparse.Namespace, data: Path) -> Rates:
     flags = {"rows": args.rows, "queries": args.queries, "count": args.count, "data": data}
     command = [args.bin / "service_bench", *(f"--{name}={value}" for name, value in flags.items())]
+    command.append("--only_new")
     result = json.loads(subprocess.check_output(command))
-    return {"upsert": result["rows"] / result["load_seconds"], "search": result["batched_qps"]}
+    return {
+        "upsert": result["rows"] / result["load_seconds"],
+        "search": result["batched_when_new_qps"],
+    }
 
 
 def python(args: argparse.Namespace, data: Path, awaited: bool = False) -> Rates:

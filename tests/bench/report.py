@@ -53,23 +53,28 @@ def versus_best(run, k, level, mode):
     return f"**{ours / speeds[best]:.2f}x** {ours:,.0f} / {speeds[best]:,.0f} {best}"
 
 
-def default_row(title, run):
-    built, *points = run["isotrope"]
-    default = next(p for p in points if p["setting"] == "default" and p["k"] == 10)
-    flat = speed_at(run.get("faiss-flat", []), 10, 0.99, "single_qps")
-    return [
-        title,
-        f"{default['recall']:.3f}",
-        f"{default['single_qps']:,.0f}",
-        f"{default['single_qps'] / flat:.0f}x" if flat else "-",
-        f"{default['batched_qps']:,.0f}",
-        f"{built['fit_seconds'] + built['build_seconds']:.1f}",
-        f"{built['bytes_per_row']:.0f}",
-    ]
+def default_rows(title, run):
+    """The plan of a new version, and the graph that a busy one may get."""
+    lines = run["isotrope"]
+    figures = {key: value for line in lines if "k" not in line for key, value in line.items()}
+    figures["build_seconds"] += figures["fit_seconds"]
+    for point in lines:
+        if point.get("k") != 10 or point["setting"] not in ("default", "graph"):
+            continue
+        graph = point["setting"] == "graph"
+        yield [
+            title,
+            "graph" if graph else figures["method"],
+            f"{point['recall']:.3f}",
+            f"{point['single_qps']:,.0f}",
+            f"{point['batched_qps']:,.0f}",
+            f"{figures['graph_seconds' if graph else 'build_seconds']:.1f}",
+            f"{figures['graph_bytes_per_row' if graph else 'bytes_per_row']:.0f}",
+        ]
 
 
 def plot(runs, path):
-    size = (4.2 * len(runs), 7)
+    size = (3.6 * len(runs), 7)
     figure, axes = plt.subplots(2, len(runs), figsize=size, squeeze=False, layout="constrained")
     names = sorted({name for run in runs.values() for name in run} - {"isotrope", "faiss-flat"})
     styles = {
@@ -104,9 +109,9 @@ def main():
                 for title, run in runs.items()
             ],
         )
-    header = ["Default plan", "recall@10", "Single, queries/s", "Over FAISS flat"]
+    header = ["At the default target", "Plan", "recall@10", "Single, queries/s"]
     header += ["Batched, queries/s", "Fit and build, s", "Bytes a record"]
-    table(header, [default_row(title, run) for title, run in runs.items()])
+    table(header, [row for title, run in runs.items() for row in default_rows(title, run)])
     plot(runs, folder / "recall.png")
 
     services = [

@@ -10,6 +10,8 @@
 #include "client/cpp/batches.h"
 #include "client/cpp/jobs.h"
 #include "client/cpp/upserter.h"
+#include "lib/service/demand.h"
+#include "lib/shard/planner.h"
 #include "server/server.h"
 #include "tests/bench/common.h"
 
@@ -17,6 +19,7 @@ ABSL_FLAG(std::string, rows, "", "The records, as .npy");
 ABSL_FLAG(std::string, queries, "", "The queries, as .npy");
 ABSL_FLAG(std::string, data, "", "A directory to create for the server, and remove afterwards");
 ABSL_FLAG(size_t, count, SIZE_MAX, "Use only this many of the records");
+ABSL_FLAG(bool, only_new, false, "Stop before the version becomes busy");
 
 namespace isotrope::bench {
 namespace {
@@ -52,7 +55,17 @@ class Bench {
     Report("statistics_warm_ms", 1e3 * BestSeconds(100, statistics));
     Report("threshold_warm_ms", 1e3 * BestSeconds(100, [&] { Must(client_->Call(threshold)); }));
 
-    Report("batched_qps", queries_.rows() / BestSeconds(2, [&] { Search(0, queries_.rows()); }));
+    Report("batched_when_new_qps", BatchedRate());
+    if (!absl::GetFlag(FLAGS_only_new)) RunBusy();
+    server_.reset();
+    std::filesystem::remove_all(data_);
+    Print(results_);
+  }
+
+ private:
+  void RunBusy() {
+    Report("until_planned_as_busy_seconds", Seconds([&] { BecomeBusy(); }));
+    Report("batched_qps", BatchedRate());
     ReportLatency("idle", 1, [] { std::this_thread::sleep_for(kSpell); });
     ReportLatency("16_clients", kClients, [] { std::this_thread::sleep_for(kSpell); });
     ReportLatency("during_refit", 1, [&] { Fit(); });
@@ -67,12 +80,12 @@ class Bench {
              Start();
              Search(0, 1);
            }));
-    server_.reset();
-    std::filesystem::remove_all(data_);
-    Print(results_);
   }
 
- private:
+  double BatchedRate() {
+    return queries_.rows() / BestSeconds(2, [&] { Search(0, queries_.rows()); });
+  }
+
   void Report(const std::string& name, double value) { results_[name] = value; }
 
   void Start() {
@@ -98,6 +111,17 @@ class Bench {
   void AwaitPlan() {
     const auto request = About<v1::DescribeVersionRequest>();
     while (count_ > 8192 && 2 * Must(client_->Call(request)).version().plan().count() < count_) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+
+  // Until the server has planned the version again for its traffic, with a graph if that pays.
+  void BecomeBusy() {
+    const auto request = About<v1::DescribeCollectionRequest>();
+    const auto revision = [&] { return Must(client_->Call(request)).collection().revision(); };
+    const uint64_t before = revision();
+    Search(0, Demand::kQueriesWhenBusy);
+    while (count_ >= kFewestRowsForGraph && revision() == before) {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
   }

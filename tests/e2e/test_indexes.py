@@ -117,6 +117,10 @@ def test_a_version_that_takes_traffic_gets_a_graph_and_keeps_it_through_a_restar
     assert collection.version().plan.method == "graph"
     assert scored_hits(collection.search(queries)) == scored_hits(before)
 
+    collection.upsert(vectors[:20_000], range(200_000, 220_000))
+    eventually(lambda: collection.version().plan.count > 112_000)
+    assert collection.version().plan.method == "graph", "it is still busy"
+
 
 @pytest.mark.parametrize("kind", ["scan", "graph", "Flat", "HNSW32", "IVF16,Flat", "IVF16,SQ8"])
 def test_an_index_follows_deletes_and_upserts(api, rng, kind):

@@ -99,10 +99,10 @@ def test_a_small_request_that_would_unfold_past_the_budget_is_refused_unparsed(c
 
 
 def test_large_requests_at_once_stay_within_the_budget(capped):
-    api, _ = capped(256)
+    api, _ = capped(640)
     request = pb.GetRequest(collection="none", ids=["i" * 1000] * 30_000).SerializeToString()
     get = api.channel.unary_unary("/isotrope.v1.RecordService/Get")
-    calls = [get.future(request, timeout=PATIENCE_SECONDS) for _ in range(16)]
+    calls = [get.future(request, timeout=PATIENCE_SECONDS) for _ in range(36)]
     codes = {call.code().name for call in calls}
     assert codes <= {"NOT_FOUND", "RESOURCE_EXHAUSTED", "UNAVAILABLE"}
     eventually(lambda: get.future(b"", timeout=PATIENCE_SECONDS).code().name == "NOT_FOUND")

@@ -136,6 +136,17 @@ TEST_F(ShardTest, ABusyVersionWalksAndKeepsItsTargetThroughChurn) {
   EXPECT_GE(Recall(queries), 0.98);
 }
 
+TEST_F(ShardTest, TheGraphKeepsItsTargetForAFewRecordsFarFromTheRest) {
+  const auto apart = [](Matrix rows, size_t count) {
+    for (size_t r = 0; r < rows.rows(); ++r) {
+      for (size_t c = 0; c < rows.cols(); ++c) rows[r][c] += r < count && c % 2 == 0 ? -2.5f : 2.5f;
+    }
+    return rows;
+  };
+  Load(apart(Gaussian(12'000, 128, 1), 120), "raw", {.method = "graph"});
+  EXPECT_GE(Recall(apart(Gaussian(100, 128, 2), 100)), 0.98);
+}
+
 TEST_F(ShardTest, TheGraphFindsEveryCopyOfADuplicate) {
   Matrix rows = Embeddings(8000, 64, 100, 1);
   for (size_t r = 20; r < 4000; ++r) std::ranges::copy(rows[r % 20], rows[r].begin());
