@@ -65,7 +65,8 @@ def test_metrics_agree_with_the_api_and_the_docs(start, rng):
 
     page = (ROOT / "docs/monitoring.md").read_text()
     served = set(re.findall(r"# TYPE (\w+)", site.http.get("/metrics").text))
-    assert served == set(re.findall(r"`((?:isotrope|process)_\w+)`", page))
+    of_nodes = {"isotrope_store_up"}
+    assert served | of_nodes == set(re.findall(r"`((?:isotrope|process)_\w+)`", page))
 
 
 def test_labels_hold_only_collections_that_exist(start):
