@@ -39,6 +39,8 @@ struct SearchParameters : faiss::SearchParameters {
   const RowSet* allowed = nullptr;
   // Under a filter, the rows that would be allowed without it, which the effort was measured on.
   const RowSet* unfiltered = nullptr;
+  // If given, for each of the judge's queries, what is known already: no worse row is wanted.
+  std::span<const TopK> known;
   Effort effort;
   SearchCost* cost = nullptr;
 };

@@ -19,6 +19,7 @@ Shortlist::Shortlist(size_t k, size_t query, const SearchParameters& parameters)
     : parameters_(parameters),
       allowed_(parameters.allowed),
       query_(parameters.judged[query]),
+      known_bar_(parameters.known.empty() ? kNoScore : parameters.known[query_].bar()),
       best_(k, *parameters.judge),
       rejected_(2 * k, *parameters.judge),
       room_(LeastRoom(k)) {

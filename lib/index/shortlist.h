@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -19,7 +20,7 @@ class Shortlist {
   Shortlist(size_t k, size_t query, const SearchParameters& parameters);
 
   // A row with a lower bound can be dropped.
-  float bar() const { return best_.bar(); }
+  float bar() const { return std::max(best_.bar(), known_bar_); }
   bool full() const { return best_.full(); }
 
   void Add(Row row, float bound) {
@@ -51,6 +52,7 @@ class Shortlist {
   const SearchParameters& parameters_;
   const RowSet* allowed_;
   size_t query_;
+  float known_bar_;
   TopK best_;
   TopK rejected_;  // The most promising rows that the filter left out, by their bounds.
   std::vector<Match> waiting_;  // Scores here are bounds.

@@ -94,6 +94,7 @@ class VersionIndex::Searcher {
         std::ranges::stable_partition(queries, [&](size_t q) { return !best_[q].full(); });
     if (index_.past_graph_->ntotal > 0) {
       parameters.effort.margin = kMarginPastGraph;
+      parameters.known = best_;
       ABSL_RETURN_IF_ERROR(Offer(index_.past_graph_.get(), answered, parameters, task));
     }
     queries.erase(answered.begin(), answered.end());

@@ -173,4 +173,5 @@ def test_a_wrong_peer_is_named(postgres, start_server, tmp_path, mistake, cause)
 def test_bad_settings_are_refused_without_the_password(tmp_path, flags, cause):
     (nobody,) = free_addresses(1)
     line = refusal(tmp_path, "--store", f"postgresql://user:hunter2@{nobody}/db", *flags)
-    assert cause in line and "hunter2" not in line
+    assert cause in line
+    assert "hunter2" not in line

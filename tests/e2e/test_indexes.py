@@ -93,7 +93,8 @@ def test_a_version_that_takes_traffic_gets_a_graph_and_keeps_it_through_a_restar
 ):
     server = start_server()
     api = Api(server)
-    vectors = rng.normal(size=(100_200, 12)) @ rng.normal(size=(12, 64)) + 1
+    topics = rng.normal(size=(2000, 64))
+    vectors = topics[rng.integers(2000, size=100_200)] + 0.7 * rng.normal(size=(100_200, 64))
     queries, collection = vectors[:200], api.create(64)
     records = as_records(vectors[200:])
     for row, record in enumerate(records):
@@ -101,8 +102,9 @@ def test_a_version_that_takes_traffic_gets_a_graph_and_keeps_it_through_a_restar
     collection.Upsert(records=records)
     eventually(lambda: collection.version().plan.count > 66_000)
     assert collection.version().plan.method == "scan"
-    collection.Search(queries=[{"id": str(row)} for row in range(10_000)])
-    eventually(lambda: collection.version().plan.method == "graph")
+    revision = collection.Search(queries=[{"id": str(row)} for row in range(10_000)]).revision
+    eventually(lambda: collection.Count().revision > revision)
+    assert collection.version().plan.method == "graph"
 
     for kept in [100, 50, 20, 1]:
         options = {"filter": {"json": f'{{"slot": {{"$lt": {kept}}}}}'}}
