@@ -30,7 +30,7 @@ absl::Status LogFollower::Poll() {
 absl::Status LogFollower::Refresh(std::span<const std::string> names, const Task& task) {
   for (int tries = 1;; ++tries) {
     // If the store has just gone down or lost a collection, the next try finds that out.
-    const absl::Status status = RefreshOnce(names, task);
+    absl::Status status = RefreshOnce(names, task);
     if (absl::IsAborted(status)) return absl::UnavailableError(status.message());
     if ((!absl::IsUnavailable(status) && !absl::IsNotFound(status)) || tries == kMostRefreshes) {
       return status;

@@ -71,7 +71,7 @@ absl::StatusOr<ShardAnswer> Node::Answer(const wire::AskRequest& question, Task&
   const LogPosition position{question.revision(), question.stamp()};
   if (!collection->history().Has(position) && store_is_up() &&
       collection->Current()->revision <= position.revision) {
-    const absl::Status reached = follower_.Reach(collection, position, kLongestCatchUp, task);
+    absl::Status reached = follower_.Reach(collection, position, kLongestCatchUp, task);
     if (!reached.ok() && !absl::IsUnavailable(reached)) return reached;
   }
   ABSL_RETURN_IF_ERROR(
