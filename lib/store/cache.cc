@@ -24,8 +24,8 @@ absl::Status Cache::Write(std::string_view name, std::string_view bytes) const {
   if (!enabled()) return absl::OkStatus();
   std::error_code ignored;  // Opening the file fails then.
   namespace fs = std::filesystem;
-  for (const fs::path& folder : {folder_.parent_path(), folder_}) {
-    if (fs::create_directory(folder, ignored))
+  for (fs::path folder; const fs::path& part : folder_) {
+    if (fs::create_directory(folder /= part, ignored))
       fs::permissions(folder, fs::perms::owner_all, ignored);
   }
   std::ofstream file(folder_ / name, std::ios::binary);

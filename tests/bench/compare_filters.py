@@ -22,7 +22,7 @@ from report import MODES, speed_at, table
 from safetensors.numpy import load_file
 
 KEPT = [1, 10, 100, 500, 1000]
-QUERIES = 300
+QUERIES = 100  # The servers take minutes even over these.
 K = 10
 
 

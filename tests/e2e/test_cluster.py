@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from support.client import Api, Collection, fails, ids_of, scored_hits
+from support.client import Api, Collection, eventually, fails, ids_of, scored_hits
 from support.cluster import free_addresses
 from support.data import cone
 from support.programs import Cli, Server, refusal
@@ -63,6 +63,12 @@ def test_a_label_does_not_move_while_a_shard_cannot_serve(start_cluster, rng):
     reply = docs.search(vectors[:20], k=1)
     assert reply.version == int(version)
     assert [ids_of(result) for result in reply.results] == [[str(i)] for i in range(20)]
+
+
+def test_a_node_saves_its_index_for_the_next_start(start_cluster, rng):
+    (node,) = start_cluster(1).nodes
+    Api(node).load(cone(rng, 20_000, 8))
+    eventually(lambda: list(node.data.rglob("*shard0of1.image*")))
 
 
 def test_an_experiment_counts_the_searches_of_all_nodes(start_cluster, rng):
