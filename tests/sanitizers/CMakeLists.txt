@@ -29,6 +29,7 @@ elseif(ISOTROPE_SANITIZER STREQUAL address)
   target_compile_options(isotrope_messages INTERFACE ${no_null_checks})
   target_compile_options(isotrope_text PUBLIC ${no_null_checks})
   target_compile_options(isotrope_index PUBLIC ${no_null_checks})
+  target_compile_options(isotrope_store PUBLIC ${no_null_checks})
   # The numerical layers are left out: their loops would drown the parsers' branches.
   foreach(layer api service filter text store server cli_io)
     target_compile_options(isotrope_${layer} PRIVATE -fsanitize-coverage=trace-pc,trace-cmp)
