@@ -25,7 +25,8 @@ absl::Status Cache::Write(std::string_view name, std::string_view bytes) const {
   std::error_code ignored;  // Opening the file fails then.
   namespace fs = std::filesystem;
   for (fs::path folder; const fs::path& part : folder_) {
-    if (fs::create_directory(folder /= part, ignored))
+    folder /= part;
+    if (fs::create_directory(folder, ignored))
       fs::permissions(folder, fs::perms::owner_all, ignored);
   }
   std::ofstream file(folder_ / name, std::ios::binary);
