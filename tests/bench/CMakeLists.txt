@@ -9,3 +9,10 @@ add_executable(overload overload.cc ../client/test_server.cc)
 target_link_libraries(overload PRIVATE isotrope_client isotrope_cli_io absl::check absl::flags_parse)
 target_compile_definitions(overload PRIVATE ISOTROPE_SERVER_PATH="$<TARGET_FILE:isotrope-server>")
 add_dependencies(overload isotrope-server)
+
+find_package(httplib CONFIG REQUIRED)
+find_package(PostgreSQL REQUIRED)
+add_executable(replay replay.cc)
+target_link_libraries(
+  replay PRIVATE isotrope_cli_io absl::check absl::flags_parse gRPC::grpc++ httplib::httplib
+                 nlohmann_json::nlohmann_json PostgreSQL::PostgreSQL)

@@ -5,16 +5,12 @@ Each is a context manager that loads the transformed rows, and yields a function
 """
 
 import contextlib
-import os
-import shutil
-import signal
-import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+from databases import load_milvus, load_pgvector, postgres
 from libraries import CORES, Built, lists_for
 
 SLOTS = 1000
@@ -74,39 +70,6 @@ def faiss_selector(kind, rows):
 
 
 @contextlib.contextmanager
-def postgres():
-    """Yields a function that connects to a new server, on a Unix socket."""
-    import psycopg
-
-    with tempfile.TemporaryDirectory() as folder:
-        quietly = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            shutil.chown(folder, "nobody")
-            quietly["user"] = "nobody"
-        subprocess.run(
-            ["initdb", "data", "-U", "bench", "--no-locale", "-A", "trust"], check=True, **quietly
-        )
-        memory = [
-            "--shared_buffers=4GB",
-            "--maintenance_work_mem=4GB",
-            "--work_mem=256MB",
-            "--jit=off",
-        ]
-        with subprocess.Popen(
-            ["postgres", "-D", "data", "-h", "", "-k", folder, *memory], **quietly
-        ) as server:
-            try:
-                while subprocess.run(["pg_isready", "-q", "-h", folder]).returncode:
-                    assert server.poll() is None
-                    time.sleep(0.05)
-                yield partial(
-                    psycopg.connect, host=folder, user="bench", dbname="postgres", autocommit=True
-                )
-            finally:
-                server.send_signal(signal.SIGINT)
-
-
-@contextlib.contextmanager
 def pgvector(rows):
     """One statement runs many queries, so that no Python is timed. A beam of 0 is exact search."""
     from pgvector import Vector
@@ -114,21 +77,10 @@ def pgvector(rows):
 
     with postgres() as connect:
         connections = [connect() for _ in range(CORES)]
-        admin = connections[0]
-        admin.execute("CREATE EXTENSION vector")
+        load_pgvector(connections[0], rows, slot=slots_of(rows))
         for connection in connections:
             register_vector(connection)
             connection.execute("SET hnsw.iterative_scan = relaxed_order")
-        admin.execute(
-            f"CREATE TABLE items (id int, slot int, v vector({rows.shape[1]}) STORAGE PLAIN)"
-        )
-        with admin.cursor().copy("COPY items FROM STDIN (FORMAT BINARY)") as copy:
-            copy.set_types(["int4", "int4", "vector"])
-            for row in zip(range(len(rows)), slots_of(rows).tolist(), rows, strict=True):
-                copy.write_row(row)
-        admin.execute("CREATE INDEX ON items (slot)")
-        admin.execute("CREATE INDEX ON items USING hnsw (v vector_ip_ops)")
-        admin.execute("VACUUM ANALYZE items")
 
         def ask(connection, queries, k, beam, kept):
             connection.execute(f"SET hnsw.ef_search = {beam or 1}; SET enable_sort = {not beam}")
@@ -152,26 +104,11 @@ def pgvector(rows):
 
 @contextlib.contextmanager
 def milvus_lite(rows):
-    from pymilvus import DataType, MilvusClient
+    from pymilvus import MilvusClient
 
     with tempfile.TemporaryDirectory() as folder:
         client = MilvusClient(f"{folder}/bench.db")
-        schema = client.create_schema()
-        schema.add_field("id", DataType.INT64, is_primary=True)
-        schema.add_field("slot", DataType.INT64)
-        schema.add_field("v", DataType.FLOAT_VECTOR, dim=rows.shape[1])
-        client.create_collection("items", schema=schema)
-        slots = slots_of(rows)
-        for ids in np.array_split(np.arange(len(rows)), len(rows) // 2000 + 1):
-            client.insert(
-                "items", [{"id": int(i), "slot": int(slots[i]), "v": rows[i]} for i in ids]
-            )
-        client.flush("items")
-        indexes = client.prepare_index_params()
-        indexes.add_index("v", "HNSW", metric_type="IP", params={"M": 16, "efConstruction": 64})
-        indexes.add_index("slot", "INVERTED")
-        client.create_index("items", indexes)
-        client.load_collection("items")
+        load_milvus(client, rows, slot=slots_of(rows))
 
         def search(kept, queries, k, beam, _threads):
             found = client.search(
