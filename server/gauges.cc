@@ -94,8 +94,7 @@ void ReadGauges(Engine& engine, Readings& readings) {
                    node->store_is_up() ? 1 : 0);
   }
 
-  Task task(engine.pool(), Priority::kBackground,
-            [end = absl::Now() + kLongestScrape] { return absl::Now() > end; });
+  Task task(engine.pool(), Priority::kBackground, Task::After(kLongestScrape));
   for (const auto& collection : engine.List()) {
     const SnapshotPtr snapshot = collection->Current();
     ReadCollection(*collection, *snapshot, task, readings);

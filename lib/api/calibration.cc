@@ -31,12 +31,12 @@ absl::StatusOr<v1::DefaultThreshold> ForLoadedVersions(const Snapshot& snapshot,
   }
   ABSL_ASSIGN_OR_RETURN(const auto set, catalogue.FindEvaluationSet(goal.set()));
   goal.set_set(set->summary().name());
-  ABSL_ASSIGN_OR_RETURN(const Version* live, catalogue.Resolve(kLiveLabel));
+  const Version& live = catalogue.live();
   v1::DefaultThreshold threshold;
   for (const auto& [number, version] : catalogue.versions) {
     if (!version->about.loaded()) continue;
     const auto worked_out = WorkOutThreshold(snapshot, *version, goal, task);
-    if (version.get() == live) {
+    if (version.get() == &live) {
       ABSL_RETURN_IF_ERROR(worked_out.ok() ? CheckReached(*worked_out, goal) : worked_out.status());
     }
     if (worked_out.ok()) *threshold.add_versions() = *worked_out;

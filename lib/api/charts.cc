@@ -11,6 +11,7 @@
 #include "lib/service/limits.h"
 #include "lib/service/relevant_pairs.h"
 #include "lib/stats/projection.h"
+#include "lib/text/excerpt.h"
 #include "lib/transform/batches.h"
 
 namespace isotrope::api {
@@ -20,13 +21,6 @@ constexpr size_t kDefaultProjectedRecords = 1500;
 constexpr size_t kCaptionBytes = 160;
 constexpr int kRelevantPairBins = 40;
 constexpr size_t kMostMeasuredThresholds = 4096;
-
-// The start of a text, cut between characters.
-std::string_view Caption(std::string_view text) {
-  size_t end = std::min(text.size(), kCaptionBytes);
-  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;
-  return text.substr(0, end);
-}
 
 void CountInBins(std::span<const float> cosines, v1::Histogram& histogram) {
   const auto [low, high] = std::ranges::minmax(cosines);
@@ -59,9 +53,10 @@ absl::Status Project(Call call, const v1::ProjectRequest& request, v1::ProjectRe
     point.set_id(records[r].id);
     point.set_x(projection.coordinates[0][r]);
     point.set_y(projection.coordinates[1][r]);
-    point.set_text(Caption(records[r].text));
+    point.set_text(Excerpt(records[r].text, kCaptionBytes));
     if (request.group_field().empty()) continue;
-    point.set_group(Caption(PayloadName(records[r].payload, request.group_field()).value_or("")));
+    point.set_group(Excerpt(PayloadName(records[r].payload, request.group_field()).value_or(""),
+                            kCaptionBytes));
   }
   response.set_x_share(projection.shares[0]);
   response.set_y_share(projection.shares[1]);

@@ -9,18 +9,19 @@
 namespace isotrope::api {
 namespace {
 
-absl::Status Describe(const Snapshot& snapshot, v1::Collection& out) {
-  ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
+v1::Collection Describe(const Snapshot& snapshot) {
+  v1::Collection out;
+  const Version& live = snapshot.catalogue->live();
   out.set_name(snapshot.info->name);
   out.set_dimension(snapshot.info->dimension);
   out.set_encoder(snapshot.info->encoder);
   out.set_tenant_field(snapshot.info->tenant_field);
   out.set_count(snapshot.count());
   out.set_revision(snapshot.revision);
-  out.set_live_version(live->number());
-  out.set_live_spec(live->about.spec());
+  out.set_live_version(live.number());
+  out.set_live_spec(live.about.spec());
   *out.mutable_create_time() = ToTimestamp(snapshot.info->create_time);
-  return absl::OkStatus();
+  return out;
 }
 
 }  // namespace
@@ -41,13 +42,14 @@ absl::Status CreateCollection(Call call, const v1::CreateCollectionRequest& requ
                                             .dimension = request.dimension(),
                                             .encoder = request.encoder(),
                                             .tenant_field = request.tenant_field()}));
-  return Describe(*collection->Current(), *response.mutable_collection());
+  *response.mutable_collection() = Describe(*collection->Current());
+  return absl::OkStatus();
 }
 
 absl::Status ListCollections(Call call, const v1::ListCollectionsRequest&,
                              v1::ListCollectionsResponse& response) {
   for (const auto& collection : call.engine.List()) {
-    ABSL_RETURN_IF_ERROR(Describe(*collection->Current(), *response.add_collections()));
+    *response.add_collections() = Describe(*collection->Current());
   }
   return absl::OkStatus();
 }
@@ -55,7 +57,8 @@ absl::Status ListCollections(Call call, const v1::ListCollectionsRequest&,
 absl::Status DescribeCollection(Call call, const v1::DescribeCollectionRequest& request,
                                 v1::DescribeCollectionResponse& response) {
   ABSL_ASSIGN_OR_RETURN(const SnapshotPtr snapshot, Read(call, request));
-  return Describe(*snapshot, *response.mutable_collection());
+  *response.mutable_collection() = Describe(*snapshot);
+  return absl::OkStatus();
 }
 
 absl::Status DropCollection(Call call, const v1::DropCollectionRequest& request,

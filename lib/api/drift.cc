@@ -10,6 +10,7 @@
 #include "lib/service/origin.h"
 #include "lib/service/query_history.h"
 #include "lib/service/refit.h"
+#include "lib/text/excerpt.h"
 
 namespace isotrope::api {
 namespace {
@@ -191,7 +192,7 @@ void SampleQueries(Engine& engine, const Snapshot& snapshot, const v1::SearchReq
     const v1::Query& query = request.queries(static_cast<int>(i * offered / admitted));
     if (!query.has_vector()) continue;
     *sampled.emplace_back().mutable_vector() = query.vector().values();
-    sampled.back().set_text(ExcerptOf(query.text()));
+    sampled.back().set_text(Excerpt(query.text(), kExampleBytes));
   }
   if (sampled.empty()) return;
   const auto collection = engine.Find(snapshot.info->name);

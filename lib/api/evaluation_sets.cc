@@ -95,10 +95,8 @@ absl::StatusOr<stored::EvaluationSet> CheckLabels(const CollectionInfo& info, st
 }
 
 absl::Status StoreSet(const Catalogue& catalogue, const stored::EvaluationSet& set, Batch& batch) {
-  const auto& sets = catalogue.evaluation_sets;
-  if (sets.size() >= limits::kEvaluationSets && !sets.contains(set.summary().name())) {
-    return Exhausted("evaluation sets of one collection", limits::kEvaluationSets);
-  }
+  ABSL_RETURN_IF_ERROR(CheckRoom(catalogue.evaluation_sets, set.summary().name(),
+                                 limits::kEvaluationSets, "evaluation sets"));
   CatalogueWriter(batch).PutEvaluationSet(set);
   return absl::OkStatus();
 }

@@ -134,9 +134,8 @@ absl::Status StartExperiment(Call call, const v1::StartExperimentRequest& reques
       return absl::AlreadyExistsError(
           absl::StrCat("experiment ", Quoted(request.name()), " already exists"));
     }
-    if (catalogue.experiments.size() >= limits::kExperiments) {
-      return Exhausted("experiments of one collection", limits::kExperiments);
-    }
+    ABSL_RETURN_IF_ERROR(
+        CheckRoom(catalogue.experiments, request.name(), limits::kExperiments, "experiments"));
     if (const auto* running = RunningExperiment(catalogue, request.label())) {
       return Unmet("experiment ", Quoted(running->about().name()), " is running on that label");
     }

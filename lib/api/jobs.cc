@@ -32,8 +32,7 @@ absl::Status GetJob(Call call, const v1::GetJobRequest& request, v1::GetJobRespo
   // The other nodes build a version's index only once it is committed.
   v1::Job& job = *response.mutable_job();
   if (job.version() == 0 || request.wait_ms() == 0) return absl::OkStatus();
-  Task briefly(call.engine.pool(), Priority::kBackground,
-               [end = absl::Now() + kLongestWait] { return absl::Now() > end; });
+  Task briefly(call.engine.pool(), Priority::kBackground, Task::After(kLongestWait));
   if (absl::IsCancelled(AwaitIndexes(*collection, job.version(), briefly))) {
     job.set_state(v1::JOB_STATE_RUNNING);
     job.set_stage("indexing on the other shards");

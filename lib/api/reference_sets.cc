@@ -15,10 +15,8 @@ absl::Status PutReferenceSet(Call call, const v1::PutReferenceSetRequest& reques
   response.mutable_reference_set()->set_count(request.vectors_size());
   return Write(call, request, response,
                [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
-                 const auto& sets = snapshot.catalogue->reference_sets;
-                 if (sets.size() >= limits::kReferenceSets && !sets.contains(request.name())) {
-                   return Exhausted("reference sets of one collection", limits::kReferenceSets);
-                 }
+                 ABSL_RETURN_IF_ERROR(CheckRoom(snapshot.catalogue->reference_sets, request.name(),
+                                                limits::kReferenceSets, "reference sets"));
                  ABSL_RETURN_IF_ERROR(CheckEncoder(*snapshot.info, request.encoder()));
                  ABSL_ASSIGN_OR_RETURN(const auto vectors,
                                        CheckVectors(request.vectors(), snapshot.info->dimension));

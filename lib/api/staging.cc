@@ -58,7 +58,7 @@ absl::StatusOr<RecordView> Staging::Prepare(RecordView record) {
 absl::StatusOr<v1::UpsertResponse> StageUpserts(std::span<const RecordView> records,
                                                 bool keep_vectors, const Snapshot& snapshot,
                                                 Batch& batch, Task& task) {
-  ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
+  const Version& live = snapshot.catalogue->live();
   v1::UpsertResponse counts;
   absl::flat_hash_map<std::string_view, const RecordView*> in_batch(records.size());
   std::vector<std::string_view> ids(records.size());
@@ -73,8 +73,8 @@ absl::StatusOr<v1::UpsertResponse> StageUpserts(std::span<const RecordView> reco
   ABSL_ASSIGN_OR_RETURN(const auto stored, snapshot.Find(ids, task, {.room = room}));
   for (size_t i = 0; i < records.size(); ++i) {
     const RecordView& record = records[i];
-    if (!live->transform().parameters().normalize) {
-      ABSL_RETURN_IF_ERROR(About(live->transform().CheckLength(VectorRef::Of(record.vector)),
+    if (!live.transform().parameters().normalize) {
+      ABSL_RETURN_IF_ERROR(About(live.transform().CheckLength(VectorRef::Of(record.vector)),
                                  "record ", Quoted(record.id), " under the live version"));
     }
     const RecordView* earlier = std::exchange(in_batch[record.id], &record);

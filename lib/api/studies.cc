@@ -83,10 +83,10 @@ absl::StatusOr<std::vector<Variant>> VariantsOf(Call call, const v1::EvaluateReq
   }
   if (!variants.empty()) return variants;
   const Catalogue& catalogue = *study.snapshot->catalogue;
-  ABSL_ASSIGN_OR_RETURN(const Version* live, catalogue.Resolve(kLiveLabel));
-  variants.emplace_back(live);
+  const Version& live = catalogue.live();
+  variants.emplace_back(&live);
   for (const auto& [number, version] : catalogue.versions) {
-    if (version.get() != live && version->about.loaded()) variants.emplace_back(version.get());
+    if (version.get() != &live && version->about.loaded()) variants.emplace_back(version.get());
   }
   return variants;
 }

@@ -4,6 +4,8 @@
 #include <latch>
 #include <memory>
 
+#include "absl/time/clock.h"
+
 namespace isotrope {
 
 // Shared with the pool, where a helper may still be queued after the loop has ended. Such a
@@ -40,6 +42,10 @@ struct Task::Loop {
         priority);
   }
 };
+
+std::function<bool()> Task::After(absl::Duration patience) {
+  return [end = absl::Now() + patience] { return absl::Now() > end; };
+}
 
 absl::Status Task::ForEachSlice(size_t count, size_t slice,
                                 absl::FunctionRef<void(size_t, size_t)> body) {

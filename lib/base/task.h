@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "lib/base/pool.h"
 
 namespace isotrope {
@@ -24,6 +25,9 @@ class Task {
   // `abandoned` is polled between slices, from any thread.
   Task(Pool& pool, Priority priority, std::function<bool()> abandoned = nullptr)
       : Task(&pool, priority, std::move(abandoned)) {}
+
+  // The `abandoned` of a task that may take `patience` from now.
+  static std::function<bool()> After(absl::Duration patience);
 
   // Calls body(begin, end) over [0, count) in slices of `slice`, in parallel, and returns when all
   // have ended. Searches get their turn between slices, so `body` must not block.

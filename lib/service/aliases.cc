@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "lib/base/errors.h"
 #include "lib/service/limits.h"
+#include "lib/service/notes.h"
 #include "lib/service/timestamps.h"
 
 namespace isotrope {
@@ -18,13 +19,11 @@ constexpr int kAliasMovesKept = 100;
 
 absl::Status Aliases::Load() {
   decltype(aliases_) aliases;
-  bool whole = true;
-  ABSL_RETURN_IF_ERROR(store_.ReadNotes(kServerNotes, kAliasNotes, [&](std::string_view note) {
-    v1::Alias alias;
-    whole = alias.ParseFromString(note) && whole;
-    aliases[alias.name()] = alias;
-  }));
-  if (!whole) return absl::DataLossError("a stored alias is damaged");
+  const auto add = [&](const v1::Alias& alias) {
+    return aliases.emplace(alias.name(), alias).second;
+  };
+  ABSL_RETURN_IF_ERROR(
+      ReadNotesAs<v1::Alias>(store_, kServerNotes, kAliasNotes, "a stored alias", add));
   absl::MutexLock lock(mu_);
   aliases_ = std::move(aliases);
   return absl::OkStatus();

@@ -15,6 +15,7 @@
 #include "isotrope/store/v1/experiment.pb.h"
 #include "isotrope/v1/evaluation_service.pb.h"
 #include "isotrope/v1/probability_service.pb.h"
+#include "lib/base/errors.h"
 #include "lib/base/matrix.h"
 #include "lib/base/memo.h"
 #include "lib/service/demand.h"
@@ -91,6 +92,13 @@ struct Catalogue {
   std::shared_ptr<const v1::DriftPolicy> policy;  // Null where there is none.
   std::shared_ptr<const stored::Refits> refits = std::make_shared<stored::Refits>();
 };
+
+// ResourceExhausted: `name` would be one more of `what` than a collection may have.
+absl::Status CheckRoom(const auto& by_name, std::string_view name, size_t limit,
+                       std::string_view what) {
+  if (by_name.size() < limit || by_name.contains(name)) return absl::OkStatus();
+  return Exhausted(absl::StrCat(what, " of one collection"), limit);
+}
 
 // Adds changes of the catalogue to a batch. They take effect when they come back in the log.
 class CatalogueWriter {

@@ -1,5 +1,6 @@
 #include "lib/service/cluster.h"
 
+#include "absl/log/log.h"
 #include "lib/base/errors.h"
 
 namespace isotrope {
@@ -15,6 +16,11 @@ absl::StatusOr<SharedStore::Lock> LockIn(Store& store, std::string_view what,
 }
 
 }  // namespace
+
+void WarnOf(const absl::Status& status, std::string_view doing) {
+  LOG_IF(WARNING, !status.ok() && !absl::IsUnavailable(status) && !absl::IsNotFound(status))
+      << doing << ": " << status.message();
+}
 
 absl::StatusOr<SharedStore::Lock> TakeTurn(Store& store, std::string_view what) {
   ABSL_ASSIGN_OR_RETURN(SharedStore::Lock lock, LockIn(store, what, kLongestWaitForTurn));

@@ -54,6 +54,10 @@ struct Cluster {
 inline absl::Status Outdated(std::string_view why) { return absl::OutOfRangeError(why); }
 inline bool IsOutdated(const absl::Status& status) { return absl::IsOutOfRange(status); }
 
+// Logs a failure of a node's own work, unless a collection was dropped or the store is lost, which
+// the HeadReader logs once.
+void WarnOf(const absl::Status& status, std::string_view doing);
+
 // Keeps other nodes from doing `what` while the result lives. An embedded store has no others.
 // Unavailable: one of them has been at it for too long.
 absl::StatusOr<SharedStore::Lock> TakeTurn(Store& store, std::string_view what);

@@ -1,11 +1,14 @@
 #include "lib/service/collection.h"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/log/log.h"
 #include "lib/base/errors.h"
 #include "lib/base/hash.h"
+#include "lib/service/mending.h"
 #include "lib/service/saved_indexes.h"
 
 namespace isotrope {
@@ -25,6 +28,14 @@ Recipes ThoseAtHand(const Shard& shard, const Recipes& wanted) {
   return at_hand;
 }
 
+constexpr size_t kMostDamageLogged = 20;
+
+absl::StatusOr<std::shared_ptr<const Catalogue>> CatalogueOf(const LogEnd& end) {
+  const auto damaged = std::ranges::find(end.left_out, Damage::kEntry, &Damage::kind);
+  if (damaged != end.left_out.end()) return ToStatus(*damaged);
+  return WholeCatalogue(end.entries);
+}
+
 }  // namespace
 
 Collection::Collection(Host host, Cache cache, CollectionInfo info)
@@ -38,6 +49,37 @@ absl::StatusOr<std::shared_ptr<Collection>> Collection::Open(Host host, Cache ca
       new Collection(std::move(host), std::move(cache), std::move(info)));
   ABSL_RETURN_IF_ERROR(About(collection->Load(), "collection ", Quoted(collection->info().name)));
   return collection;
+}
+
+absl::Status Collection::Load() {
+  std::vector<Shard::Follower> followers;
+  for (size_t i = 0; i < host_.shards; ++i) {
+    followers.emplace_back(Shard(Rows(info_->dimension, !info_->tenant_field.empty(), host_.room)));
+  }
+  const absl::StatusOr<SharedStore::Stretch> read = ReadLog({}, kNewest, followers);
+  const SharedStore::Stretch nothing;
+  const auto& [end, stamp, total] = read.ok() ? *read : nothing;
+  Draft first = NewDraft({end.revision, stamp}, total);
+  if (const SnapshotPtr earlier = Current()) first->layout = earlier->layout + 1;
+  for (size_t i = 0; i < std::min(end.left_out.size(), kMostDamageLogged); ++i) {
+    LOG(ERROR) << "collection " << info_->name << ": " << ToStatus(end.left_out[i]).message();
+  }
+
+  const auto catalogue = read.ok() ? CatalogueOf(end) : read.status();
+  // Any other failure may pass, so the start fails.
+  if (!catalogue.ok() && !absl::IsDataLoss(catalogue.status())) return catalogue.status();
+  ABSL_ASSIGN_OR_RETURN(first->catalogue, catalogue.ok() ? catalogue : StandInCatalogue(*info_));
+  ABSL_RETURN_IF_ERROR(Index(std::move(followers), *first));
+  left_out_ = std::max<size_t>(end.left_out.size(), catalogue.ok() ? 0 : 1);
+  {
+    absl::MutexLock lock(current_mu_);
+    closed_ = About(catalogue.status(), "collection ", Quoted(info_->name),
+                    " is closed until it is repaired");
+    lost_ = end.left_out;
+    LOG_IF(ERROR, !closed_.ok()) << closed_.message();
+  }
+  Publish(std::move(first));
+  return absl::OkStatus();
 }
 
 SnapshotPtr Collection::Current() const {

@@ -15,13 +15,13 @@
 #include "lib/service/drift_shift.h"
 #include "lib/service/origin.h"
 #include "lib/service/timestamps.h"
+#include "lib/text/excerpt.h"
 
 namespace isotrope {
 namespace {
 
 constexpr size_t kRowsForWidth = 128;  // From each side, as is the next.
 constexpr size_t kRowsForShift = 2048;
-constexpr size_t kExcerptBytes = 200;
 
 // One side of a comparison, in an order that does not depend on how its records were written.
 struct DriftSide {
@@ -92,7 +92,7 @@ void AddExamples(std::span<const RecordView> records, std::span<const float> sco
     v1::DriftExample& example = *drift.add_examples();
     example.set_id(records[i].id);
     example.set_score(scores[i]);
-    example.set_text(ExcerptOf(records[i].text));
+    example.set_text(Excerpt(records[i].text, kExampleBytes));
   }
 }
 
@@ -216,12 +216,6 @@ v1::Drift JudgeDrift(const kernel::Discrepancy& found, const v1::DriftTest& test
   *drift.mutable_test() = test;
   *drift.mutable_time() = ToTimestamp();
   return drift;
-}
-
-std::string_view ExcerptOf(std::string_view text) {
-  size_t size = std::min(text.size(), kExcerptBytes);
-  while (size < text.size() && (text[size] & 0xc0) == 0x80) ++size;  // To the end of a character.
-  return text.substr(0, size);
 }
 
 }  // namespace isotrope

@@ -18,6 +18,7 @@ inline constexpr size_t kFewestRowsForDrift = 50;  // On each side.
 inline constexpr size_t kDriftFeatures = 512;
 inline constexpr size_t kUsualExamples = 10;
 inline constexpr size_t kMostExamples = 1000;
+inline constexpr size_t kExampleBytes = 200;  // Of its text.
 
 struct DriftOptions {
   v1::DriftTest test;  // From WithDefaults().
@@ -41,8 +42,5 @@ absl::StatusOr<v1::Drift> DriftBetween(const Snapshot& snapshot, const Version& 
 
 // The figures and the verdict.
 v1::Drift JudgeDrift(const kernel::Discrepancy& found, const v1::DriftTest& test);
-
-// As much of a text as an example shows.
-std::string_view ExcerptOf(std::string_view text);
 
 }  // namespace isotrope

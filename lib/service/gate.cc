@@ -85,9 +85,9 @@ std::string InFigures(const v1::Evidence& evidence) {
 
 absl::Status GatherEvidence(const Snapshot& snapshot, const Version& candidate, v1::LabelMove& move,
                             Task& task) {
-  ABSL_ASSIGN_OR_RETURN(const Version* live, snapshot.catalogue->Resolve(kLiveLabel));
+  const Version& live = snapshot.catalogue->live();
   for (const auto& [name, set] : snapshot.catalogue->evaluation_sets) {
-    const absl::Status status = WeighSet(snapshot, *live, candidate, *set, move, task);
+    const absl::Status status = WeighSet(snapshot, live, candidate, *set, move, task);
     if (status.ok()) continue;
     if (!absl::IsFailedPrecondition(status) && !absl::IsInvalidArgument(status)) return status;
     v1::Evidence& unusable = *move.mutable_evidence()->rbegin();

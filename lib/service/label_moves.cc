@@ -32,10 +32,8 @@ absl::StatusOr<stored::Label> Back(const Catalogue& catalogue, stored::Label lab
 // The label as it should be. Sets the move's two versions.
 absl::StatusOr<stored::Label> Moved(const Catalogue& catalogue, const Destination& to,
                                     v1::LabelMove& move) {
+  ABSL_RETURN_IF_ERROR(CheckRoom(catalogue.labels, move.label(), limits::kLabels, "labels"));
   const auto found = catalogue.labels.find(move.label());
-  if (found == catalogue.labels.end() && catalogue.labels.size() >= limits::kLabels) {
-    return Exhausted("labels of one collection", limits::kLabels);
-  }
   stored::Label label = found == catalogue.labels.end() ? stored::Label() : found->second;
   move.set_previous_version(label.version());
   if (to.version) {

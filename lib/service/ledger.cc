@@ -8,6 +8,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_format.h"
 #include "lib/base/errors.h"
+#include "lib/service/notes.h"
 
 namespace isotrope {
 namespace {
@@ -18,6 +19,7 @@ using store::v1::Traffic;
 using Counts = google::protobuf::RepeatedField<uint64_t>;
 
 constexpr double kLatencyCellsPerDoubling = 8;
+constexpr std::string_view kResults = "a part of an experiment's stored results";
 
 std::string NoteKey(uint64_t experiment_id, std::string_view rest) {
   return absl::StrFormat("%016x/%s", experiment_id, rest);
@@ -50,23 +52,10 @@ void AddTraffic(Traffic& total, const Traffic& more) {
   }
 }
 
-// Gives each note under `prefix` to `use`, which says whether it made sense.
-template <typename Message>
-absl::Status ReadNotesAs(Store& store, CollectionId collection, const std::string& prefix,
-                         absl::FunctionRef<bool(const Message&)> use) {
-  bool sound = true;
-  Message message;
-  ABSL_RETURN_IF_ERROR(store.ReadNotes(collection, prefix, [&](std::string_view value) {
-    sound = sound && message.ParseFromString(value) && use(message);
-  }));
-  return sound ? absl::OkStatus()
-               : absl::DataLossError("an experiment's stored results are damaged");
-}
-
 absl::StatusOr<Traffic> ReadTraffic(Store& store, CollectionId collection, uint64_t experiment_id) {
   Traffic total;
   ABSL_RETURN_IF_ERROR(ReadNotesAs<Traffic>(store, collection, NoteKey(experiment_id, "traffic"),
-                                            [&](const Traffic& stored) {
+                                            kResults, [&](const Traffic& stored) {
                                               AddTraffic(total, stored);
                                               return true;
                                             }));
@@ -136,7 +125,7 @@ absl::StatusOr<std::vector<ArmResults>> Ledger::Read(CollectionId collection,
       return true;
     };
     const std::string prefix = NoteKey(experiment.id(), ratings ? "rating/" : "click/");
-    ABSL_RETURN_IF_ERROR(ReadNotesAs<Feedback>(store_, collection, prefix, add));
+    ABSL_RETURN_IF_ERROR(ReadNotesAs<Feedback>(store_, collection, prefix, kResults, add));
   }
   ABSL_ASSIGN_OR_RETURN(Traffic traffic, ReadTraffic(store_, collection, experiment.id()));
   for (int i = 0; ArmResults& arm : arms) {

@@ -3,7 +3,6 @@
 #include <set>
 #include <utility>
 
-#include "absl/log/log.h"
 #include "absl/time/clock.h"
 #include "lib/base/errors.h"
 #include "lib/service/engine.h"
@@ -98,9 +97,7 @@ void LogFollower::Work(Collection& collection) {
     running->behind_since = absl::Now();
     mu_.unlock();
     const absl::Status status = collection.CatchUp(running->head);
-    // The store's loss is logged once, by the HeadReader.
-    LOG_IF(WARNING, !status.ok() && !absl::IsUnavailable(status) && !absl::IsNotFound(status))
-        << "following " << collection.info().name << ": " << status.message();
+    WarnOf(status, absl::StrCat("following ", collection.info().name));
     mu_.lock();
     running->status = status;
     running->done = true;

@@ -1,6 +1,5 @@
 #include "lib/service/node.h"
 
-#include "absl/log/log.h"
 #include "absl/time/clock.h"
 #include "lib/base/errors.h"
 #include "lib/service/engine.h"
@@ -13,12 +12,6 @@ constexpr absl::Duration kTick = absl::Milliseconds(100);
 constexpr absl::Duration kTimeBetweenChores = absl::Seconds(1);
 // After this long, the asker does better with another replica.
 constexpr absl::Duration kLongestCatchUp = absl::Milliseconds(500);
-
-// The store's loss is logged once, by the HeadReader.
-void WarnOf(const absl::Status& status, std::string_view doing) {
-  LOG_IF(WARNING, !status.ok() && !absl::IsUnavailable(status) && !absl::IsNotFound(status))
-      << doing << ": " << status.message();
-}
 
 }  // namespace
 
@@ -148,8 +141,7 @@ bool Node::AnotherReachesTheStore() const {
   if (cluster_.peers.empty()) return false;
   wire::AskRequest question;
   question.set_shards(cluster_.share.of);
-  const Task briefly(engine_.pool(), Priority::kBackground,
-                     [end = absl::Now() + kTimeBetweenChores] { return absl::Now() > end; });
+  const Task briefly(engine_.pool(), Priority::kBackground, Task::After(kTimeBetweenChores));
   for (uint32_t turn = 0; turn < 2 * cluster_.share.of; ++turn) {  // One may reach this very node.
     question.set_shard(turn / 2);
     if (cluster_.peers.Ask(question.shard(), question)->Await(briefly).ok()) return true;

@@ -16,8 +16,8 @@ namespace {
 constexpr size_t kOriginRows = 2048;
 constexpr float kInt16Scale = 32767;
 
-std::string_view BytesOf(const auto& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])};
+std::string_view DirectionBytes(std::span<const int16_t> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ absl::StatusOr<stored::Origin> SampleOrigin(const Snapshot& fitted_on, uint64_t 
       return static_cast<int16_t>(std::lrint(value * inverse_length * kInt16Scale));
     });
     stored::OriginRow& row = *origin.add_sample();
-    row.set_direction(BytesOf(direction));
+    row.set_direction(DirectionBytes(direction));
     row.set_length(1 / inverse_length);
     for (const uint64_t hash : FieldHashes(record.payload)) row.add_fields(hash);
   }
@@ -60,7 +60,8 @@ Matrix SampledVectors(const stored::Origin& origin, size_t dimension) {
   Matrix vectors(origin.sample_size(), dimension);
   std::vector<int16_t> direction(dimension);
   for (size_t i = 0; const stored::OriginRow& row : origin.sample()) {
-    row.direction().copy(reinterpret_cast<char*>(direction.data()), BytesOf(direction).size());
+    row.direction().copy(reinterpret_cast<char*>(direction.data()),
+                         DirectionBytes(direction).size());
     const float scale = row.length() / kInt16Scale;
     std::ranges::transform(direction, vectors[i++].begin(),
                            [&](int16_t value) { return scale * static_cast<float>(value); });

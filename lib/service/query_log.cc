@@ -10,6 +10,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/time/clock.h"
 #include "lib/service/drift.h"
+#include "lib/service/notes.h"
 #include "lib/service/query_history.h"
 
 namespace isotrope {
@@ -54,10 +55,12 @@ absl::StatusOr<stored::QueryHistory> QueryLog::Save(const Collection& collection
   }
   ABSL_ASSIGN_OR_RETURN(const auto turn, TakeTurn(store_, absl::StrCat("queries/", id)));
   stored::QueryHistory history;
-  bool sound = true;
-  ABSL_RETURN_IF_ERROR(store_.ReadNotes(
-      id, kQueriesNote, [&](std::string_view value) { sound = history.ParseFromString(value); }));
-  if (!sound) return absl::DataLossError("the stored sums of queries are damaged");
+  const auto take = [&](stored::QueryHistory& note) {
+    history.Swap(&note);
+    return true;
+  };
+  ABSL_RETURN_IF_ERROR(ReadNotesAs<stored::QueryHistory>(store_, id, kQueriesNote,
+                                                         "the stored history of queries", take));
 
   const SnapshotPtr snapshot = collection.Current();
   const int kept = history.kept_size();

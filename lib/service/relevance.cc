@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "isotrope/store/v1/drift.pb.h"
 #include "lib/base/hash.h"
+#include "lib/service/notes.h"
 
 namespace isotrope {
 namespace {
@@ -40,14 +41,12 @@ absl::Status RelevanceNotes::Add(
 absl::StatusOr<std::vector<kernel::Event>> RelevanceNotes::Read(
     const v1::BaselineChoice& baseline) const {
   std::vector<kernel::Event> events;
-  bool sound = true;
-  const auto add = [&](std::string_view value) {
-    store::v1::JudgedHit judged;
-    sound &= judged.ParseFromString(value);
+  const auto add = [&](const store::v1::JudgedHit& judged) {
     events.push_back({judged.z(), judged.relevant(), judged.query()});
+    return true;
   };
-  ABSL_RETURN_IF_ERROR(store.ReadNotes(collection, RelevancePrefix(version, baseline), add));
-  if (!sound) return absl::DataLossError("the stored feedback is damaged");
+  ABSL_RETURN_IF_ERROR(ReadNotesAs<store::v1::JudgedHit>(
+      store, collection, RelevancePrefix(version, baseline), "the stored feedback", add));
   return events;
 }
 

@@ -2,11 +2,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/crc/crc32c.h"
 #include "lib/base/errors.h"
 #include "lib/service/footprint.h"
 #include "lib/service/merging.h"
 #include "lib/service/wire_forms.h"
+#include "lib/store/checksum.h"
+#include "lib/store/vector_bytes.h"
 
 namespace isotrope {
 namespace {
@@ -184,10 +185,7 @@ absl::StatusOr<std::vector<uint32_t>> FingerprintsOf(std::span<const RecordView>
   std::vector<uint32_t> prints(records.size());
   const auto hash = [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
-      const std::span<const float> vector = records[i].vector;
-      prints[i] = static_cast<uint32_t>(
-          absl::ExtendCrc32c(absl::ComputeCrc32c(records[i].id),
-                             {reinterpret_cast<const char*>(vector.data()), vector.size_bytes()}));
+      prints[i] = Crc32c({records[i].id, BytesOf(records[i].vector)});
     }
   };
   const size_t dimension = records.empty() ? 0 : records.front().vector.size();

@@ -1,11 +1,11 @@
 #include "lib/service/tenant_baselines.h"
 
-#include <string_view>
 #include <vector>
 
 #include "absl/hash/hash.h"
 #include "absl/status/status_macros.h"
 #include "lib/service/snapshot.h"
+#include "lib/store/vector_bytes.h"
 #include "lib/transform/batches.h"
 
 namespace isotrope {
@@ -20,9 +20,7 @@ absl::StatusOr<Baseline> TenantBaselines::Of(const Snapshot& tenant, const Trans
 
   ABSL_ASSIGN_OR_RETURN(const auto sample, tenant.Sample(kMostRecords, /*seed=*/0, task));
   for (const RecordView& record : sample) {
-    const std::string_view bytes(reinterpret_cast<const char*>(record.vector.data()),
-                                 record.vector.size_bytes());
-    now.sample_hash = absl::HashOf(now.sample_hash, bytes);
+    now.sample_hash = absl::HashOf(now.sample_hash, BytesOf(record.vector));
   }
   now.baseline = known.baseline;
   if (now.sample_hash != known.sample_hash) {

@@ -120,8 +120,7 @@ absl::Status Upkeep::Tend(Collection& collection) {
   ABSL_RETURN_IF_ERROR(SaveIndexImages(collection.cache(), *tended, task));
 
   // A search by text would catch up by itself, so texts come last and take turns with other work.
-  const absl::Time deadline = absl::Now() + absl::Milliseconds(200);
-  const Task turn(pool_, Priority::kBackground, [&] { return absl::Now() > deadline; });
+  const Task turn(pool_, Priority::kBackground, Task::After(absl::Milliseconds(200)));
   absl::Status status;
   for (const Shard& shard : tended->shards) status.Update(shard.IndexTexts(turn));
   if (!absl::IsCancelled(status)) return status;

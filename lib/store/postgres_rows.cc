@@ -15,38 +15,6 @@ namespace {
 constexpr size_t kFirstPageRows = 256;
 constexpr size_t kMostPageRows = 65'536;
 
-// A record as it is stored, valid during its visit.
-struct StoredRecord {
-  RecordView view;
-  Revision revision;
-  int64_t position;
-  bool sound;
-};
-
-// Reads until `visit` returns false. A COPY cannot be stopped short, so this asks for pages that
-// double in size. `rest` gives the WHERE and ORDER BY of the records not yet visited.
-absl::Status VisitPages(Connection& db, absl::FunctionRef<std::string()> rest,
-                        absl::FunctionRef<bool(const StoredRecord&)> visit) {
-  std::vector<float> buffer;
-  bool wanted = true;
-  for (size_t limit = kFirstPageRows;; limit = std::min(2 * limit, kMostPageRows)) {
-    size_t count = 0;
-    const auto on_row = [&](const Row& row) {
-      if (!wanted) return;
-      ++count;
-      const RecordView view{row.Bytes(0), FloatsOf(row.Bytes(1), buffer), row.Bytes(2),
-                            row.Bytes(3)};
-      wanted = visit({view, static_cast<Revision>(row.Integer(5)), row.Integer(6),
-                      RecordChecksum(view) == row.Integer(4)});
-    };
-    ABSL_RETURN_IF_ERROR(db.CopyOut(
-        absl::StrCat("SELECT id, vector, text, payload, checksum, revision, position FROM records ",
-                     rest(), " LIMIT ", limit),
-        on_row));
-    if (!wanted || count < limit) return absl::OkStatus();
-  }
-}
-
 std::string StandingAtEndOf(LogRange range) {
   return absl::Substitute("collection = $0 AND revision <= $1 AND (ended IS NULL OR ended > $1)",
                           range.collection, range.through);
@@ -85,21 +53,35 @@ absl::Status DeleteNotes(Connection& db, CollectionId collection, std::string_vi
   return db.Run(absl::StrCat("DELETE FROM ", NotesUnder(collection, prefix)));
 }
 
+// A COPY cannot be stopped short, so this asks for pages that double in size.
 absl::Status VisitLog(Connection& db, LogRange range, Share share, Store::Visitor visit,
                       std::vector<Damage>& damage) {
+  std::vector<float> buffer;
   std::pair<Revision, int64_t> next{range.after + 1, 0};
-  const auto rest = [&] {
-    return absl::Substitute(
-        "WHERE $0 AND (revision, position) >= ($1, $2) AND bucket % $3 = $4 "
-        "ORDER BY revision, position",
-        StandingAtEndOf(range), next.first, next.second, share.of, share.index);
-  };
-  return VisitPages(db, rest, [&](const StoredRecord& record) {
-    next = {record.revision, record.position + 1};
-    if (record.sound) return visit(record.view, record.revision);
-    damage.push_back({Damage::kRecord, range.collection, std::string(record.view.id)});
-    return true;
-  });
+  bool wanted = true;
+  for (size_t limit = kFirstPageRows;; limit = std::min(2 * limit, kMostPageRows)) {
+    size_t count = 0;
+    const auto on_row = [&](const Row& row) {
+      if (!wanted) return;
+      ++count;
+      const RecordView record{row.Bytes(0), FloatsOf(row.Bytes(1), buffer), row.Bytes(2),
+                              row.Bytes(3)};
+      next = {row.Integer(5), row.Integer(6) + 1};
+      if (RecordChecksum(record) == row.Integer(4)) {
+        wanted = visit(record, next.first);
+      } else {
+        damage.push_back({Damage::kRecord, range.collection, std::string(record.id)});
+      }
+    };
+    ABSL_RETURN_IF_ERROR(db.CopyOut(
+        absl::Substitute("SELECT id, vector, text, payload, checksum, revision, position "
+                         "FROM records WHERE $0 AND (revision, position) >= ($1, $2) "
+                         "AND bucket % $3 = $4 ORDER BY revision, position LIMIT $5",
+                         StandingAtEndOf(range), next.first, next.second, share.of, share.index,
+                         limit),
+        on_row));
+    if (!wanted || count < limit) return absl::OkStatus();
+  }
 }
 
 absl::Status VisitEntries(Connection& db, LogRange range,
