@@ -30,7 +30,8 @@ absl::StatusOr<Queries> Queries::Prepare(const Snapshot& snapshot, const Version
   for (const v1::Query* query : queries) prepared.ids.emplace_back(query->id());
   std::vector<std::string_view> named = prepared.ids;
   std::erase(named, "");
-  ABSL_ASSIGN_OR_RETURN(const auto records, snapshot.Find(named, task));
+  ABSL_ASSIGN_OR_RETURN(const auto records,
+                        snapshot.Find(named, task, {.if_lost = IfLost::kDataLoss}));
   auto record = records.begin();
   std::vector<Side> sides;
   for (const v1::Query* query : queries) {

@@ -27,7 +27,8 @@ absl::Status Get(Call call, const v1::GetRequest& request, v1::GetResponse& resp
   ABSL_ASSIGN_OR_RETURN(const Content content,
                         Content::Of(request, !request.without_text(), !request.without_payload()));
   size_t bytes = 0;
-  ABSL_ASSIGN_OR_RETURN(const auto found, scope.owned().Find(IdsOf(request), call.task));
+  ABSL_ASSIGN_OR_RETURN(const auto found, scope.owned().Find(IdsOf(request), call.task,
+                                                             {.if_lost = IfLost::kDataLoss}));
   for (size_t i = 0; const std::string& id : request.ids()) {
     if (const std::optional<RecordView>& record = found[i++]) {
       bytes += content.Copy(*record, *response.add_records());
@@ -53,10 +54,6 @@ absl::Status Scroll(Call call, const v1::ScrollRequest& request, v1::ScrollRespo
   ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, *snapshot, request));
   ABSL_ASSIGN_OR_RETURN(const Content content,
                         Content::Of(request, !request.without_text(), !request.without_payload()));
-  // Or an export would pass for complete.
-  if (const auto collection = call.engine.FindById(snapshot->info->id)) {
-    ABSL_RETURN_IF_ERROR(collection->CheckNoneLost());
-  }
   const size_t limit = request.limit() == 0 ? kDefaultPageRecords : request.limit();
   const bool across_tenants = !snapshot->info->tenant_field.empty() && request.tenant().empty();
   size_t bytes = 0;

@@ -29,7 +29,10 @@ absl::StatusOr<std::vector<RecordView>> ChosenBy(const auto& request, const Scop
   for (int i = 0; i < request.ids_size(); ++i) {
     ABSL_RETURN_IF_ERROR(About(CheckId(request.ids(i)), "record ", i));
   }
-  ABSL_ASSIGN_OR_RETURN(const auto found, scope.matching().Find(IdsOf(request), task));
+  // A damaged record can still be deleted by its id, but nobody knows whether it matches a filter.
+  const IfLost if_lost = ids_only && !scope.has_condition() ? IfLost::kIdAlone : IfLost::kDataLoss;
+  ABSL_ASSIGN_OR_RETURN(const auto found,
+                        scope.matching().Find(IdsOf(request), task, {.if_lost = if_lost}));
   std::vector<RecordView> chosen;
   absl::flat_hash_set<std::string_view> seen;
   for (const std::optional<RecordView>& record : found) {

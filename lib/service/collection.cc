@@ -36,6 +36,14 @@ absl::StatusOr<std::shared_ptr<const Catalogue>> CatalogueOf(const LogEnd& end) 
   return WholeCatalogue(end.entries);
 }
 
+std::shared_ptr<const LostIds> LostRecords(const LogEnd& end) {
+  auto ids = std::make_shared<LostIds>();
+  for (const Damage& item : end.left_out) {
+    if (item.kind == Damage::kRecord) ids->insert(item.key);
+  }
+  return ids->empty() ? nullptr : ids;
+}
+
 }  // namespace
 
 Collection::Collection(Host host, Cache cache, CollectionInfo info)
@@ -56,11 +64,13 @@ absl::Status Collection::Load() {
   for (size_t i = 0; i < host_.shards; ++i) {
     followers.emplace_back(Shard(Rows(info_->dimension, !info_->tenant_field.empty(), host_.room)));
   }
-  const absl::StatusOr<SharedStore::Stretch> read = ReadLog({}, kNewest, followers);
+  const absl::StatusOr<SharedStore::Stretch> read =
+      ReadLog({}, kNewest, followers, [](std::string_view) {});
   const SharedStore::Stretch nothing;
   const auto& [end, stamp, total] = read.ok() ? *read : nothing;
   Draft first = NewDraft({end.revision, stamp}, total);
   if (const SnapshotPtr earlier = Current()) first->layout = earlier->layout + 1;
+  first->lost = LostRecords(end);
   for (size_t i = 0; i < std::min(end.left_out.size(), kMostDamageLogged); ++i) {
     LOG(ERROR) << "collection " << info_->name << ": " << ToStatus(end.left_out[i]).message();
   }
@@ -70,12 +80,12 @@ absl::Status Collection::Load() {
   if (!catalogue.ok() && !absl::IsDataLoss(catalogue.status())) return catalogue.status();
   ABSL_ASSIGN_OR_RETURN(first->catalogue, catalogue.ok() ? catalogue : StandInCatalogue(*info_));
   ABSL_RETURN_IF_ERROR(Index(std::move(followers), *first));
-  left_out_ = std::max<size_t>(end.left_out.size(), catalogue.ok() ? 0 : 1);
   {
     absl::MutexLock lock(current_mu_);
     closed_ = About(catalogue.status(), "collection ", Quoted(info_->name),
                     " is closed until it is repaired");
-    lost_ = end.left_out;
+    lost_entries_ = std::max<size_t>(
+        std::ranges::count(end.left_out, Damage::kEntry, &Damage::kind), closed_.ok() ? 0 : 1);
     LOG_IF(ERROR, !closed_.ok()) << closed_.message();
   }
   Publish(std::move(first));
@@ -158,12 +168,17 @@ absl::StatusOr<Collection::Draft> Collection::Follow(const Snapshot& base,
   std::vector<Shard::Follower> followers;
   followers.reserve(shards.size());
   for (Shard& shard : shards) followers.emplace_back(std::move(shard));
-  ABSL_ASSIGN_OR_RETURN(const auto read, ReadLog(base.position(), through, followers));
+  std::shared_ptr<LostIds> still_lost;  // Copied only when it changes.
+  const auto on_change = [&](std::string_view id) {
+    if (!base.IsLost(id)) return;
+    if (still_lost == nullptr) still_lost = std::make_shared<LostIds>(*base.lost);
+    still_lost->erase(std::string(id));
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto read, ReadLog(base.position(), through, followers, on_change));
   if (!read.end.left_out.empty()) return ToStatus(read.end.left_out.front());
 
-  Draft next = NewDraft({read.end.revision, read.stamp}, read.records);
-  next->catalogue = base.catalogue;
-  next->layout = base.layout;
+  Draft next = DraftAfter(base, {read.end.revision, read.stamp}, read.records);
+  if (still_lost != nullptr) next->lost = still_lost->empty() ? nullptr : still_lost;
   if (!read.end.entries.empty()) {
     ABSL_ASSIGN_OR_RETURN(Catalogue catalogue, base.catalogue->After(read.end.entries));
     next->catalogue = std::make_shared<Catalogue>(std::move(catalogue));
@@ -173,12 +188,14 @@ absl::StatusOr<Collection::Draft> Collection::Follow(const Snapshot& base,
 }
 
 absl::StatusOr<SharedStore::Stretch> Collection::ReadLog(
-    LogPosition after, Revision through, std::vector<Shard::Follower>& followers) const {
+    LogPosition after, Revision through, std::vector<Shard::Follower>& followers,
+    absl::FunctionRef<void(std::string_view id)> on_change) const {
   bool fits = true;
   const auto apply = [&](const RecordView& record, Revision revision) {
     fits = record.vector.empty() || record.vector.size() == info_->dimension;
     const size_t shard = followers.size() == 1 ? 0 : BucketOf(record.id) % followers.size();
     if (fits) followers[shard].Apply(record, revision);
+    on_change(record.id);
     return fits;
   };
   SharedStore::Stretch read;
@@ -220,6 +237,15 @@ Collection::Draft Collection::NewDraft(LogPosition position, size_t total) const
   return draft;
 }
 
+Collection::Draft Collection::DraftAfter(const Snapshot& base, LogPosition position,
+                                         size_t total) const {
+  Draft draft = NewDraft(position, total);
+  draft->catalogue = base.catalogue;
+  draft->layout = base.layout;
+  draft->lost = base.lost;
+  return draft;
+}
+
 SnapshotPtr Collection::Publish(Draft next) {
   behind_ = false;
   const SnapshotPtr old = Current();  // It is freed after the unlock.
@@ -227,7 +253,7 @@ SnapshotPtr Collection::Publish(Draft next) {
   // Under the lock, so that whoever finds it in the history gets no earlier one from Current().
   if (next->remote) {
     auto share = std::make_shared<Snapshot>(info_, next->revision, next->catalogue, next->shards,
-                                            std::nullopt, next->stamp);
+                                            std::nullopt, next->stamp, next->layout, next->lost);
     next->remote->pin = history_.Add(std::move(share), next->remote->total).pin;
     ceiling_->Lift();
   }

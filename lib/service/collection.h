@@ -71,22 +71,22 @@ class Collection : public std::enable_shared_from_this<Collection> {
 
   // DataLoss: the collection is closed.
   absl::Status CheckOpen() const;
-  // The records and entries that were left out, until Repair(). At least 1 while it is closed.
-  size_t left_out() const { return left_out_; }
-
-  // DataLoss: a record was left out, and has not been written again since.
-  absl::Status CheckNoneLost() const;
+  // The records and entries that were left out, and are still missing. At least 1 while it is
+  // closed.
+  size_t left_out() const;
 
   // Writes these damaged records again where memory has them, and removes the others. Removes
   // damaged entries with what depends on them, and opens the collection if it was closed.
   absl::Status Repair(std::span<const Damage> damage, Task& task);
 
-  // These three are for a cluster, where other nodes commit too.
+  // These are for a cluster, where other nodes commit too.
 
   // Follows the log up to `head`, or reads it all anew if it cannot be followed from here.
   absl::Status CatchUp(LogPosition head);
   // Builds the indexes that other nodes have planned, beside searches and writes.
   absl::Status BuildMissingIndexes(Task& task);
+  // Writes again each record that was left out here, and that another replica still holds.
+  absl::Status RecoverFromReplicas(Task& task);
   History& history() { return history_; }
 
   // Claims `work` on this collection for this node, and catches up with what others have done.
@@ -116,20 +116,22 @@ class Collection : public std::enable_shared_from_this<Collection> {
   absl::Status Load();
   SnapshotPtr Publish(Draft next);
   Draft NewDraft(LogPosition position, size_t total) const;
+  // With all that `base` holds besides its shards.
+  Draft DraftAfter(const Snapshot& base, LogPosition position, size_t total) const;
 
   // The snapshot that `shards`, which stand at the revision of `base`, reach by the log.
   // Only a shared log can stop at `through`.
   absl::StatusOr<Draft> Follow(const Snapshot& base, std::vector<Shard> shards,
                                Revision through) const;
-  absl::StatusOr<SharedStore::Stretch> ReadLog(LogPosition after, Revision through,
-                                               std::vector<Shard::Follower>& followers) const;
+  absl::StatusOr<SharedStore::Stretch> ReadLog(
+      LogPosition after, Revision through, std::vector<Shard::Follower>& followers,
+      absl::FunctionRef<void(std::string_view id)> on_change) const;
   absl::Status Index(std::vector<Shard::Follower> followers, Snapshot& next) const;
 
   const Host host_;
   const Cache cache_;
   const std::shared_ptr<const CollectionInfo> info_;
   std::atomic<bool> dropped_ = false;
-  std::atomic<size_t> left_out_ = 0;
 
   absl::Mutex layout_mu_;       // Taken before write_mu_.
   absl::Mutex turn_mu_;         // Likewise. A writer waits for other nodes under this alone.
@@ -140,7 +142,7 @@ class Collection : public std::enable_shared_from_this<Collection> {
   SnapshotPtr current_ ABSL_GUARDED_BY(current_mu_);
   absl::Status closed_ ABSL_GUARDED_BY(current_mu_);
 
-  std::vector<Damage> lost_ ABSL_GUARDED_BY(current_mu_);
+  size_t lost_entries_ ABSL_GUARDED_BY(current_mu_) = 0;
 
   History history_;
   const std::shared_ptr<Ceiling> ceiling_ = std::make_shared<Ceiling>();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/log/log.h"
 #include "lib/base/errors.h"
 #include "lib/service/collection.h"
 #include "lib/service/mending.h"
@@ -14,12 +15,35 @@ absl::Status Collection::CheckOpen() const {
   return closed_;
 }
 
-absl::Status Collection::CheckNoneLost() const {
+size_t Collection::left_out() const {
   absl::ReaderMutexLock lock(current_mu_);
-  for (const Damage& item : lost_) {
-    const auto has_it = [&](const Shard& shard) { return shard.Find(item.key).has_value(); };
-    if (std::ranges::none_of(current_->shards, has_it)) return ToStatus(item);
-  }
+  return lost_entries_ + (current_->lost == nullptr ? 0 : current_->lost->size());
+}
+
+absl::Status Collection::RecoverFromReplicas(Task& task) {
+  if (Current()->lost == nullptr || host_.cluster->peers.empty() || !CheckOpen().ok())
+    return absl::OkStatus();
+  // This also catches up, since the replicas hold only recent revisions.
+  const auto [index, of] = host_.cluster->share;
+  ABSL_ASSIGN_OR_RETURN(const auto claim, Claim(absl::StrCat("recover/", index, "of", of)));
+  const SnapshotPtr asked = Current();
+  if (claim == nullptr || asked->lost == nullptr) return absl::OkStatus();
+
+  const std::vector<std::string_view> ids(asked->lost->begin(), asked->lost->end());
+  ABSL_ASSIGN_OR_RETURN(const auto found, FindInAnyMemory(*asked, ids, task));
+  if (std::ranges::none_of(found, &std::optional<RecordView>::has_value)) return absl::OkStatus();
+  size_t recovered = 0;
+  const auto write_again = [&](const Snapshot& now, Batch& batch) {
+    if (now.layout != asked->layout) return Outdated("the shard was read anew");
+    for (const std::optional<RecordView>& record : found) {
+      if (record && now.IsLost(record->id)) batch.records.push_back(*record);
+    }
+    recovered = batch.records.size();
+    return absl::OkStatus();
+  };
+  ABSL_RETURN_IF_ERROR(Change(write_again).status());
+  LOG(WARNING) << "collection " << info_->name << ": wrote " << recovered
+               << " damaged records again from a replica";
   return absl::OkStatus();
 }
 
@@ -51,10 +75,16 @@ absl::Status Collection::Repair(std::span<const Damage> damage, Task& task) {
     if (!batch.empty()) {
       ABSL_RETURN_IF_ERROR(Commit(*base, batch, /*staged=*/nullptr).status());
     }
-    left_out_ = 0;
+    // An id that is itself damaged may belong to another shard, where the log then removes it.
+    if (const SnapshotPtr now = Current(); now->lost != nullptr) {
+      Draft next = DraftAfter(*now, now->position(), now->count());
+      next->shards = now->shards;
+      next->lost = nullptr;
+      Publish(std::move(next));
+    }
     absl::MutexLock opening(current_mu_);
     closed_ = absl::OkStatus();
-    lost_.clear();
+    lost_entries_ = 0;
     return base;
   };
   return AsOnlyWriter(repair).status();

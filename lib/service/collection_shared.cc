@@ -64,8 +64,7 @@ SnapshotPtr Collection::Readable() const {
   if (moment.share == nullptr) return newest;
   absl::MutexLock lock(current_mu_);
   if (at_ceiling_ == nullptr || at_ceiling_->revision != ceiling) {
-    const Draft earlier = NewDraft(moment.share->position(), moment.total);
-    earlier->catalogue = moment.share->catalogue;
+    const Draft earlier = DraftAfter(*moment.share, moment.share->position(), moment.total);
     earlier->shards = moment.share->shards;
     at_ceiling_ = earlier;
   }
@@ -86,9 +85,7 @@ absl::Status Collection::BuildMissingIndexes(Task& task) {
         now->shards.front().HasIndex(number, wanted.at(number))) {
       continue;
     }
-    Draft next = NewDraft(now->position(), now->count());
-    next->catalogue = now->catalogue;
-    next->layout = now->layout;
+    Draft next = DraftAfter(*now, now->position(), now->count());
     ABSL_RETURN_IF_ERROR(Index({Shard::Follower(now->shards.front().With(number, index))}, *next));
     Publish(std::move(next));
   }

@@ -8,6 +8,8 @@
 namespace isotrope {
 namespace {
 
+// A start waits this long for damaged records, and a node as long before it asks again.
+constexpr absl::Duration kTimeToRecover = absl::Seconds(30);
 constexpr absl::Duration kTick = absl::Milliseconds(100);
 constexpr absl::Duration kTimeBetweenChores = absl::Seconds(1);
 // After this long, the asker does better with another replica.
@@ -24,6 +26,15 @@ Node::Node(Engine& engine, Cluster& cluster, absl::Duration log_age)
     while (!stopping_.WaitForNotificationWithTimeout(kTick)) {
       if (!cluster_.store_is_up) continue;  // Then every revision is kept: see Ceiling.
       for (const auto& collection : engine_.List()) Announce(*collection);
+    }
+  });
+  Task starting(engine_.pool(), Priority::kForeground, Task::After(kTimeToRecover));
+  RecoverDamaged(starting);
+  threads_.Post([this] {
+    while (!stopping_.WaitForNotificationWithTimeout(kTimeBetweenChores)) {
+      Task task(engine_.pool(), Priority::kBackground,
+                [this] { return stopping_.HasBeenNotified(); });
+      if (store_is_up()) RecoverDamaged(task);
     }
   });
 }
@@ -134,6 +145,18 @@ void Node::DoChores() {
       ++seconds_alone;  // Once is no proof: the other may only have been quicker to connect again.
     }
     cut_off_ = seconds_alone > 1;
+  }
+}
+
+// Until then, this node's answers are shorter than its replicas'.
+void Node::RecoverDamaged(Task& task) {
+  std::erase_if(next_recovery_, [](const auto& entry) { return entry.second < absl::Now(); });
+  for (const auto& collection : engine_.List()) {
+    const CollectionInfo& info = collection->info();
+    if (collection->left_out() == 0 || next_recovery_.contains(info.id)) continue;
+    WarnOf(collection->RecoverFromReplicas(task),
+           absl::StrCat("recovering records of ", info.name));
+    if (collection->left_out() > 0) next_recovery_[info.id] = absl::Now() + kTimeToRecover;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <span>
 #include <string>
 
@@ -20,7 +21,8 @@ class Engine;
 // An engine's dealings with the other nodes on its store. Thread-safe.
 class Node {
  public:
-  // The log is trimmed to `log_age`.
+  // Returns once it has tried to recover damaged records from other replicas. The log is trimmed to
+  // `log_age`.
   Node(Engine& engine, Cluster& cluster, absl::Duration log_age);
   ~Node();
 
@@ -39,17 +41,19 @@ class Node {
   void PollWhenNoticed();
   void Announce(Collection& collection);
   void DoChores();
+  void RecoverDamaged(Task& task);
   bool AnotherReachesTheStore() const;
 
   Engine& engine_;
   Cluster& cluster_;
   const absl::Duration log_age_;
   LogFollower follower_{engine_, cluster_};
+  std::map<CollectionId, absl::Time> next_recovery_;  // For one thread at a time.
   std::atomic<bool> cut_off_ = false;
   absl::Notification stopping_;
   absl::Mutex mu_;
   bool noticed_ ABSL_GUARDED_BY(mu_) = true;
-  Pool threads_{4};  // Last, so that they are joined first.
+  Pool threads_{5};  // Last, so that they are joined first.
 };
 
 }  // namespace isotrope

@@ -89,6 +89,11 @@ absl::Status ShardAnswer::Fill(const wire::AskRequest& question, const Snapshot&
     case wire::AskRequest::kFind:
       for (uint64_t place = 0; const std::string& id : question.find().ids()) {
         if (const auto record = shard.Find(id)) entries_.push_back({*record, 0, place});
+        if (records.IsLost(id)) {
+          wire::Record& lost = *head_.add_lost();
+          lost.set_id(id);
+          lost.set_key(place);
+        }
         ++place;
       }
       break;
@@ -105,6 +110,7 @@ absl::Status ShardAnswer::Fill(const wire::AskRequest& question, const Snapshot&
       }
       break;
     case wire::AskRequest::kPage:
+      if (records.lost != nullptr) head_.add_lost()->set_id(*records.lost->begin());
       for (const RecordView& record :
            shard.PageAfter(question.page().after_id(), question.page().size())) {
         entries_.push_back({record});

@@ -16,6 +16,7 @@ namespace {
 std::shared_ptr<Snapshot> NewViewOf(const Snapshot& snapshot) {
   auto view = std::make_shared<Snapshot>(snapshot.info, snapshot.revision, snapshot.catalogue);
   view->remote = snapshot.remote;
+  view->lost = snapshot.lost;
   view->viewed = &snapshot.whole();
   view->tenant = snapshot.tenant;
   return view;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -36,8 +37,14 @@ struct Census {
   size_t written_after = 0;
 };
 
-// These matter only in a cluster.
+using LostIds = std::set<std::string, std::less<>>;
+
+// What stands for a record that was left out as damaged.
+enum class IfLost { kMissing, kDataLoss, kIdAlone };
+
 struct FindOptions {
+  IfLost if_lost = IfLost::kMissing;
+  // These matter only in a cluster.
   size_t room = 0;  // For each id. ResourceExhausted: its shard on another node has not so much.
   bool ask_own_shard = false;  // About those that this replica lacks.
 };
@@ -65,6 +72,7 @@ struct Snapshot {
   // Also those of other nodes.
   size_t shard_count() const { return remote ? remote->cluster->share.of : shards.size(); }
   size_t ShardOf(std::string_view id) const;
+  bool IsLost(std::string_view id) const { return lost != nullptr && lost->contains(StoredId(id)); }
 
   absl::StatusOr<Census> TakeCensus(Revision written_after, Task& task) const;
   absl::StatusOr<LengthRange> Lengths(Task& task) const;
@@ -75,7 +83,8 @@ struct Snapshot {
                                                               FindOptions options = {}) const;
   // A uniform sample that depends only on the seed and the ids.
   absl::StatusOr<std::vector<RecordView>> Sample(size_t size, uint64_t seed, Task& task) const;
-  // The first `size` in order of id.
+  // The first `size` in order of id. DataLoss: a record is lost, so the pages would not be
+  // complete.
   absl::StatusOr<std::vector<RecordView>> PageAfter(std::string_view id, size_t size,
                                                     Task& task) const;
   // In no particular order. ResourceExhausted: those of other nodes do not fit in this one.
@@ -123,6 +132,9 @@ struct Snapshot {
   int64_t stamp = 0;                   // See LogPosition.
   // Changes when a node reads its shard anew, after which earlier indexes no longer fit it.
   uint64_t layout = 0;
+  // The stored ids of this node's records that were left out as damaged, and have been neither
+  // written nor deleted since. Null where there are none.
+  std::shared_ptr<const LostIds> lost;
 
   // Set in views.
   const Snapshot* viewed = nullptr;

@@ -47,16 +47,27 @@ absl::StatusOr<Records> ListRecords(const Snapshot& snapshot, Revision after, Re
   return all;
 }
 
+absl::Status DamagedRecord(std::string_view id) {
+  return ToStatus(Damage{.kind = Damage::kRecord, .key = std::string(id)});
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::optional<RecordView>>> Snapshot::Find(
     std::span<const std::string_view> ids, Task& task, FindOptions options) const {
   std::vector<std::optional<RecordView>> found(ids.size());
+  const auto note_loss = [&](size_t i) {
+    if (options.if_lost == IfLost::kIdAlone) found[i] = RecordView{ids[i]};
+    return options.if_lost == IfLost::kDataLoss ? DamagedRecord(ids[i]) : absl::OkStatus();
+  };
   std::vector<std::vector<size_t>> elsewhere(remote ? shard_count() : 0);
   for (size_t i = 0; i < ids.size(); ++i) {
     const size_t shard = ShardOf(ids[i]);
     if (!remote || shard == remote->cluster->share.index) {
       found[i] = shards[remote ? 0 : shard].Find(ids[i]);
+      if (IsLost(ids[i])) {
+        ABSL_RETURN_IF_ERROR(note_loss(i));
+      }
       if (remote && !found[i] && options.ask_own_shard) elsewhere[shard].push_back(i);
     } else if (remote->left_out.contains(shard)) {
       return absl::UnavailableError(
@@ -79,6 +90,9 @@ absl::StatusOr<std::vector<std::optional<RecordView>>> Snapshot::Find(
     answer->ForEachRecord([&](const wire::Record& record) {
       found[elsewhere[ShardOf(record.id())].at(record.key())] = FromWire(record);
     });
+    for (const wire::Record& record : answer->head().lost()) {
+      ABSL_RETURN_IF_ERROR(note_loss(elsewhere[ShardOf(record.id())].at(record.key())));
+    }
   }
   return found;
 }
@@ -118,6 +132,7 @@ absl::StatusOr<Records> Snapshot::Sample(size_t size, uint64_t seed, Task& task)
 }
 
 absl::StatusOr<Records> Snapshot::PageAfter(std::string_view id, size_t size, Task& task) const {
+  if (lost != nullptr) return DamagedRecord(*lost->begin());
   auto others = AskOthers(*this, [&](auto& question) {
     question.mutable_page()->set_after_id(id);
     question.mutable_page()->set_size(size);
@@ -128,6 +143,7 @@ absl::StatusOr<Records> Snapshot::PageAfter(std::string_view id, size_t size, Ta
   }
   ABSL_ASSIGN_OR_RETURN(const auto answers, others.Await(task));
   for (const auto& answer : answers) {
+    if (!answer->head().lost().empty()) return DamagedRecord(answer->head().lost(0).id());
     answer->ForEachRecord([&](const wire::Record& record) { later.push_back(FromWire(record)); });
   }
   Records first(std::min(size, later.size()));

@@ -1,9 +1,11 @@
 """What a cluster does when a node or PostgreSQL is missing."""
 
+import contextlib
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import numpy as np
 import pytest
 
@@ -165,16 +167,60 @@ def test_a_node_that_alone_has_lost_postgres_steps_aside(postgres, tmp_path, rng
             node.kill()
 
 
-def test_a_repair_takes_a_record_from_whichever_replica_has_it(postgres, start_cluster, rng):
-    cluster = start_cluster(2, 2)
+def with_damage(postgres, cluster, rng, where="true"):
+    """A collection of 40 records, some of which PostgreSQL damages once every node has them."""
     docs = Api(cluster).load(cone(rng, 40, 8))
     assert {node.Count().count for node in on_each(cluster, docs)} == {40}
-    postgres.sql("UPDATE isotrope.records SET text = 'damaged'", cluster.uri.rsplit("/")[-1])
-    cluster.nodes[2].stop()
-    cluster.nodes[2].start()
+    database = cluster.uri.rsplit("/")[-1]
+    postgres.sql(f"UPDATE isotrope.records SET text = 'damaged' WHERE {where}", database)
+    return docs
+
+
+def hits_of(node):
+    """How many records a search finds, once the node has connected to the others again."""
+
+    def search():
+        with contextlib.suppress(grpc.RpcError):
+            return node.search([[1] * 8], k=100)
+
+    return len(eventually(search).results[0].hits)
+
+
+def test_a_replica_that_starts_takes_damaged_records_from_another(postgres, start_cluster, rng):
+    cluster = start_cluster(2, 2)
+    docs = with_damage(postgres, cluster, rng)
+    before = docs.stored()
+    for restarted in cluster.nodes:  # In the end, none has the records from before the damage.
+        restarted.stop()
+        restarted.start()
+        assert [hits_of(node) for node in on_each(cluster, docs)] == [40] * 4
+    assert on_each(cluster, docs)[0].stored() == before
+    assert not Api(cluster).CheckStore().damage
+
+
+def test_a_repair_takes_a_record_from_whichever_node_has_it(postgres, start_cluster, rng):
+    cluster = start_cluster(2, 2)
+    docs = with_damage(postgres, cluster, rng)
     assert len(Api(cluster.nodes[2]).RepairStore().repaired) == 40
-    for node in on_each(cluster, docs):
-        assert len(node.search_one([1] * 8, k=100).hits) == 40
+    assert not Api(cluster).CheckStore().damage
+    assert [record.text for record in docs.stored().values()] == [""] * 40
+
+
+def test_every_node_names_a_record_that_no_replica_has(postgres, start_cluster, rng):
+    cluster = start_cluster(2)
+    docs = with_damage(postgres, cluster, rng, "id = '7'")
+    cluster.stop()
+    for node in cluster.nodes:
+        node.start()
+    nodes = on_each(cluster, docs)
+    for node in nodes:
+        assert hits_of(node) == 39
+        with fails("DATA_LOSS", "7"):
+            node.Get(ids=["6", "7", "8"])
+        with fails("DATA_LOSS", "7"):
+            node.stored()
+    assert nodes[0].Delete(ids=["7"]).deleted == 1
+    assert [len(node.stored()) for node in nodes] == [39, 39]
 
 
 def test_writers_pass_by_a_node_that_hangs_with_the_lock(postgres, start_cluster):

@@ -50,7 +50,7 @@ def damage(cli):
     return [(item["kind"], item["key"]) for item in found]
 
 
-@pytest.mark.parametrize("remedy", ["write it again", "repair"])
+@pytest.mark.parametrize("remedy", ["write it again", "delete it", "repair"])
 @pytest.mark.parametrize("part", [b"text of 07", b"record-07"], ids=["text", "id"])
 def test_a_damaged_record_is_left_out_and_named(server, api, cli, tmp_path, part, remedy):
     docs = furnish(api)
@@ -64,18 +64,38 @@ def test_a_damaged_record_is_left_out_and_named(server, api, cli, tmp_path, part
     assert docs.Count().count == 58
     assert len(ids_of(docs.search_one(list(record.vector), k=100))) == 58
     assert ("record", "record-07") in damage(cli)
-    if part != b"record-07":  # Scroll takes ids from the index.
+    for call in (
+        docs.stored,
+        lambda: docs.Get(ids=["record-06", "record-07"]),
+        lambda: docs.search_one("record-07"),
+        lambda: docs.UpdatePayload(ids=["record-07"], payload="{}"),
+    ):
         with fails("DATA_LOSS", "record-07"):
-            docs.stored()
+            call()
+    assert docs.Get(ids=["record-06", "record-59"]).missing_ids == ["record-59"]
     assert "record-07" in cli.run("backup", tmp_path / "backup").stderr
     assert list(tmp_path.iterdir()) == []
 
     if remedy == "repair":
         cli("repair")
+    elif remedy == "delete it":
+        assert docs.Delete(ids=["record-07"]).deleted == 1
     else:
         docs.Upsert(records=[record])
     assert damage(cli) == []
-    assert docs.stored().get("record-07") == (None if remedy == "repair" else record)
+    assert docs.stored().get("record-07") == (record if remedy == "write it again" else None)
+    docs.Delete(ids=["record-07"])
+    assert len(docs.stored()) == 58
+
+
+def test_a_damaged_record_is_not_another_tenants_of_the_same_id(server, api):
+    docs = api.create(2, tenant_field="owner")
+    docs.upsert([[1, 0]], ["a"], tenant="ada")
+    with stopped(server, api) as file:
+        execute(file, "UPDATE records SET text = '?'")
+    with fails("DATA_LOSS"):
+        docs.Get(ids=["a"], tenant="ada")
+    assert docs.Get(ids=["a"], tenant="bob").missing_ids == ["a"]
 
 
 def test_damage_while_serving_is_repaired_from_memory(server, api, cli):
