@@ -7,6 +7,7 @@
 
 #include "absl/log/log.h"
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "lib/base/errors.h"
 #include "lib/service/notes.h"
 
@@ -19,6 +20,8 @@ using store::v1::Traffic;
 using Counts = google::protobuf::RepeatedField<uint64_t>;
 
 constexpr double kLatencyCellsPerDoubling = 8;
+// An idle tally is let go after this long, and later searches start another.
+constexpr absl::Duration kLongestIdleTally = absl::Hours(24);
 constexpr std::string_view kResults = "a part of an experiment's stored results";
 
 std::string NoteKey(uint64_t experiment_id, std::string_view rest) {
@@ -54,11 +57,14 @@ void AddTraffic(Traffic& total, const Traffic& more) {
 
 absl::StatusOr<Traffic> ReadTraffic(Store& store, CollectionId collection, uint64_t experiment_id) {
   Traffic total;
-  ABSL_RETURN_IF_ERROR(ReadNotesAs<Traffic>(store, collection, NoteKey(experiment_id, "traffic"),
-                                            kResults, [&](const Traffic& stored) {
-                                              AddTraffic(total, stored);
-                                              return true;
-                                            }));
+  const auto add = [&](const Traffic& stored) {
+    AddTraffic(total, stored);
+    return true;
+  };
+  for (const std::string_view kind : {"traffic", "tally/"}) {
+    ABSL_RETURN_IF_ERROR(
+        ReadNotesAs<Traffic>(store, collection, NoteKey(experiment_id, kind), kResults, add));
+  }
   return total;
 }
 
@@ -88,7 +94,9 @@ void Ledger::Observe(CollectionId collection, const Assignment& assignment,
   const double micros = std::max(1.0, absl::ToDoubleMicroseconds(seen.latency));
   const auto cell = static_cast<int>(std::round(kLatencyCellsPerDoubling * std::log2(micros)));
   absl::MutexLock lock(mu_);
-  ArmTraffic& arm = ArmOf(unsaved_[{collection, assignment.experiment_id}], assignment.arm);
+  Tally& tally = tallies_[{collection, assignment.experiment_id}];
+  tally.saved = false;
+  ArmTraffic& arm = ArmOf(tally.traffic, assignment.arm);
   AddAt(*arm.mutable_queries(), assignment.cohort, seen.queries);
   AddAt(*arm.mutable_empty(), assignment.cohort, seen.empty);
   if (seen.queries > 0) AddAt(*arm.mutable_latencies(), cell, 1);
@@ -141,28 +149,28 @@ absl::StatusOr<std::vector<ArmResults>> Ledger::Read(CollectionId collection,
 }
 
 absl::Status Ledger::Forget(CollectionId collection, uint64_t experiment_id) {
-  ABSL_RETURN_IF_ERROR(Save({collection, experiment_id}));
+  absl::MutexLock saving(save_mu_);
+  {
+    absl::MutexLock lock(mu_);
+    tallies_.erase({collection, experiment_id});
+  }
   return store_.RemoveNotes(collection, NoteKey(experiment_id, ""));
 }
 
 absl::Status Ledger::Save(const Key& key, std::vector<EntryChange> notes) {
   absl::MutexLock saving(save_mu_);
-  Traffic fresh;
-  if (absl::MutexLock lock(mu_); unsaved_.contains(key)) fresh = unsaved_.extract(key).mapped();
-  const absl::Status status = [&]() -> absl::Status {
-    SharedStore::Lock turn;
-    if (fresh.arms_size() > 0) {
-      ABSL_ASSIGN_OR_RETURN(turn, TakeTurn(store_, absl::StrCat("traffic/", key.first)));
-      ABSL_ASSIGN_OR_RETURN(Traffic total, ReadTraffic(store_, key.first, key.second));
-      AddTraffic(total, fresh);
-      notes.push_back({NoteKey(key.second, "traffic"), total.SerializeAsString()});
-    }
-    return notes.empty() ? absl::OkStatus() : store_.WriteNotes(key.first, notes);
-  }();
-  if (!status.ok() && !absl::IsNotFound(status)) {  // Keep the counts for the next try.
-    absl::MutexLock lock(mu_);
-    AddTraffic(unsaved_[key], fresh);
+  if (absl::MutexLock lock(mu_); tallies_.contains(key) && !tallies_[key].saved) {
+    Tally& tally = tallies_[key];
+    notes.push_back({NoteKey(key.second, absl::StrCat("tally/", absl::Hex(tally.note))),
+                     tally.traffic.SerializeAsString()});
+    tally.saved = true;
+    tally.saved_at = absl::Now();
   }
+  if (notes.empty()) return absl::OkStatus();
+  absl::Status status = store_.WriteNotes(key.first, notes);
+  absl::MutexLock lock(mu_);
+  if (absl::IsNotFound(status)) tallies_.erase(key);
+  if (!status.ok() && tallies_.contains(key)) tallies_[key].saved = false;
   return status;
 }
 
@@ -172,7 +180,12 @@ void Ledger::SaveEverySecond() {
     {
       absl::MutexLock lock(mu_);
       last = mu_.AwaitWithTimeout(absl::Condition(&closing_), absl::Seconds(1));
-      for (const auto& [key, traffic] : unsaved_) keys.push_back(key);
+      std::erase_if(tallies_, [](const auto& entry) {
+        return entry.second.saved && entry.second.saved_at < absl::Now() - kLongestIdleTally;
+      });
+      for (const auto& [key, tally] : tallies_) {
+        if (!tally.saved) keys.push_back(key);
+      }
     }
     for (const Key& key : keys) {
       const absl::Status status = Save(key);

@@ -66,7 +66,16 @@ class Ledger {
  private:
   using Key = std::pair<CollectionId, uint64_t>;
 
-  // Adds the unsaved counts to the stored ones, in one commit with `notes`.
+  // What this process has counted of one experiment. It has a note to itself, which each save
+  // replaces, so a save can be repeated when nobody knows whether it was committed.
+  struct Tally {
+    uint64_t note = UnpredictableNumber();
+    store::v1::Traffic traffic;
+    bool saved = false;
+    absl::Time saved_at;
+  };
+
+  // Stores the tally if it has changed, in one commit with `notes`.
   absl::Status Save(const Key& key, std::vector<EntryChange> notes = {});
   void SaveEverySecond();
 
@@ -74,7 +83,7 @@ class Ledger {
   QueryLog queries_{store_};
   absl::Mutex save_mu_;  // Taken before mu_.
   absl::Mutex mu_;
-  std::map<Key, store::v1::Traffic> unsaved_ ABSL_GUARDED_BY(mu_);
+  std::map<Key, Tally> tallies_ ABSL_GUARDED_BY(mu_);
   bool closing_ ABSL_GUARDED_BY(mu_) = false;
   Pool thread_{1};  // Last, so that it is joined first.
 };

@@ -140,6 +140,26 @@ def test_a_repeated_write_is_not_acknowledged_before_the_standby_has_it(
     standby.remove()
 
 
+def test_searches_count_once_if_their_commit_gets_no_answer(own_postgres, start_cluster, rng):
+    docs = Api(start_cluster(1, uri=own_postgres.new_database())).load(cone(rng, 20, 8))
+    docs.StartExperiment(name="trial", challengers=[{"version": "1"}])
+
+    def wait_for_standby(name):
+        own_postgres.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
+        own_postgres.sql("SELECT pg_reload_conf()")
+
+    # A commit that waits for a standby is already made, and stays if its connection is then cut.
+    waiting = "FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    wait_for_standby("absent")
+    searches = 0
+    while own_postgres.sql(f"SELECT count(*) {waiting}") == "0":
+        docs.search(["7"], experiment_key="a")
+        searches += 1
+    assert own_postgres.sql(f"SELECT pg_terminate_backend(pid, 10000) {waiting}") == "t"
+    wait_for_standby("")
+    assert sum(arm.queries for arm in docs.GetExperiment(name="trial").arms) == searches
+
+
 def test_a_node_that_alone_has_lost_postgres_steps_aside(postgres, tmp_path, rng):
     uri, addresses = postgres.new_database(), free_addresses(2)
     postgres.sql("CREATE ROLE unlucky SUPERUSER LOGIN")

@@ -30,6 +30,12 @@ def arms(docs):
     return docs.GetExperiment(name="trial").arms
 
 
+def arms_after(docs, queries):
+    """In a cluster, other nodes' counts come up to a second late."""
+    eventually(lambda: sum(arm.queries for arm in arms(docs)) >= queries)
+    return arms(docs)
+
+
 def test_a_key_keeps_its_arm_and_shares_are_honoured(docs):
     start(docs, {"version": "2", "share": 0.25})
     expected = {v: scored_hits(docs.search(["7"], version=str(v))) for v in (1, 2)}
@@ -39,7 +45,7 @@ def test_a_key_keeps_its_arm_and_shares_are_honoured(docs):
         assert served.setdefault(key, reply.version) == reply.version
         assert (reply.experiment, scored_hits(reply)) == ("trial", expected[reply.version])
     assert np.mean([version == 2 for version in served.values()]) == pytest.approx(0.25, abs=0.09)
-    assert sum(arm.queries for arm in arms(docs)) == 650
+    assert sum(arm.queries for arm in arms_after(docs, 650)) == 650
 
 
 def test_searches_without_a_key_or_by_number_stay_outside(docs):
@@ -59,7 +65,7 @@ def test_the_report_matches_a_tally_and_finds_a_planted_winner(docs, rng):
         docs.RecordFeedback(reply_id=result.reply_id, clicked=clicked, rating=rating)
         seen[reply.version].append((not result.hits, clicked, rating))
 
-    control, challenger = arms(docs)
+    control, challenger = arms_after(docs, 500)
     for arm in (control, challenger):
         assert arm.queries == arm.ratings == len(seen[arm.version])
         measured = [arm.empty.value, arm.clicks.value, arm.rating.value]
@@ -77,7 +83,7 @@ def test_repeated_feedback_counts_once_and_one_caller_decides_nothing(docs):
     for rating in (0.1, 0.9):
         for result in reply.results[:50]:
             docs.RecordFeedback(reply_id=result.reply_id, clicked=True, rating=rating)
-    arm = arms(docs)[reply.version - 1]
+    arm = arms_after(docs, 100)[reply.version - 1]
     assert (arm.clicks.value, arm.ratings, arm.rating.value) == (0.5, 50, pytest.approx(0.9))
     assert arms(docs)[1].standing == pb.STANDING_UNDECIDED
 
