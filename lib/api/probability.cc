@@ -94,11 +94,16 @@ absl::Status GetProbability(Call call, const v1::GetProbabilityRequest& request,
 
 absl::Status DeleteProbability(Call call, const v1::DeleteProbabilityRequest& request,
                                v1::DeleteProbabilityResponse& response) {
-  return Write(call, request, response, [&](const Snapshot& now, Batch& batch) -> absl::Status {
+  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
+  VersionNumber number = 0;
+  const auto remove = [&](const Snapshot& now, Batch& batch) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const Version* version, now.catalogue->Resolve(request.version()));
-    CatalogueWriter(batch).RemoveProbability(version->number());
-    return RelevanceNotes{call.engine.store(), now.info->id, version->number()}.RemoveAll();
-  });
+    number = version->number();
+    CatalogueWriter(batch).RemoveProbability(number);
+    return absl::OkStatus();
+  };
+  ABSL_RETURN_IF_ERROR(Write(*collection, response, remove));
+  return RelevanceNotes{call.engine.store(), collection->info().id, number}.RemoveAll();
 }
 
 absl::Status RecordRelevance(Call call, const v1::RecordRelevanceRequest& request,

@@ -45,17 +45,20 @@ absl::Status DescribeVersion(Call call, const v1::DescribeVersionRequest& reques
 
 absl::Status DeleteVersion(Call call, const v1::DeleteVersionRequest& request,
                            v1::DeleteVersionResponse& response) {
-  return Write(
-      call, request, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
-        ABSL_ASSIGN_OR_RETURN(const Version* version,
-                              ResolveUnlabelled(*snapshot.catalogue, request.version(), "delete"));
-        if (version->number() == kRawVersion) {
-          return Unmet("version 1 is the raw vectors, and stays; unload it to free its index");
-        }
-        CatalogueWriter(batch).RemoveVersion(version->number());
-        return RelevanceNotes{call.engine.store(), snapshot.info->id, version->number()}
-            .RemoveAll();
-      });
+  ABSL_ASSIGN_OR_RETURN(const auto collection, call.engine.Find(request.collection()));
+  VersionNumber number = 0;
+  const auto remove = [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const Version* version,
+                          ResolveUnlabelled(*snapshot.catalogue, request.version(), "delete"));
+    number = version->number();
+    if (number == kRawVersion) {
+      return Unmet("version 1 is the raw vectors, and stays; unload it to free its index");
+    }
+    CatalogueWriter(batch).RemoveVersion(number);
+    return absl::OkStatus();
+  };
+  ABSL_RETURN_IF_ERROR(Write(*collection, response, remove));
+  return RelevanceNotes{call.engine.store(), collection->info().id, number}.RemoveAll();
 }
 
 absl::Status UnloadVersion(Call call, const v1::UnloadVersionRequest& request,

@@ -148,6 +148,16 @@ def test_a_damaged_entry_closes_its_collection_until_repair(server, api, cli, ke
     assert docs.fit("center") == "4"
 
 
+def test_a_refused_deletion_keeps_the_feedback(server, api):
+    docs = furnish(api)
+    docs.RecordRelevance(version="1", hits=[{"query": "q", "id": "a", "z": 1}])
+    with stopped(server, api) as file:
+        execute(file, "UPDATE entries SET value = x'' WHERE key = 'evaluation/dev'")
+    with fails("DATA_LOSS"):
+        docs.DeleteProbability(version="1")
+    assert execute(file, "SELECT count(*) FROM notes WHERE key LIKE 'relevance/%'") == [(1,)]
+
+
 def test_a_lost_page_costs_only_its_records(start_server, server, api, cli, rng, tmp_path):
     vectors = cone(rng, 200, 384)
     docs = api.load(vectors)
