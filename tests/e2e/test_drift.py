@@ -1,5 +1,8 @@
 """Drift of records and queries, and the policy that refits."""
 
+import contextlib
+import sqlite3
+
 import numpy as np
 import pytest
 
@@ -107,6 +110,25 @@ def test_chunks_alarm_by_row_and_not_by_document_even_once_the_fitted_ones_are_g
         by_document += drift(collection, test={"group_field": "meta.doc"}).drifted
     assert by_row == 10
     assert by_document <= 1
+
+
+def test_a_deleted_vector_goes_once_every_version_has_accepted_drift(start_server, rng):
+    server = start_server()
+    vectors = cone(rng, 100, 16)
+    vectors[7] = 1
+    direction = np.full(16, round(32767 / 4), "<i2").tobytes()
+    collection = fitted(Api(server), vectors)
+
+    def holders():
+        with contextlib.closing(sqlite3.connect(server.data / "isotrope.sqlite")) as db:
+            found = db.execute("SELECT key FROM entries WHERE instr(value, ?)", [direction])
+            return {key for (key,) in found}
+
+    collection.Delete(ids=["7"])
+    assert holders() == {"origin/1", "origin/2"}
+    for version in ("1", "2"):
+        collection.AcceptDrift(version=version)
+    assert holders() == set()
 
 
 def test_only_changed_vectors_are_new_and_a_restart_changes_nothing(start_server, rng):
