@@ -7,8 +7,17 @@ from support import oracle
 from support.client import Api, as_records, eventually, fails, ids_of, scored_hits
 from support.data import cone, wordnet
 from support.oracle import near, unit
+from support.programs import Server
 
 VECTORS, QUERIES = wordnet(np.random.default_rng(3), unseen=500)
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    """Embedded also with --on-cluster, whose shards would each have too few rows for a scan."""
+    server = Server(tmp_path_factory.mktemp("data"))
+    yield Api(server)
+    assert server.stop() == 0
 
 
 @pytest.fixture(scope="module")

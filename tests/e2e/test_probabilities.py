@@ -57,8 +57,9 @@ def test_unseen_hits_are_relevant_as_often_as_they_say(api, rng):
     assert 0 < curve.calibration_error < 0.04
 
 
-def test_min_probability_keeps_just_the_hits_that_reach_it_under_any_baseline(api, rng):
-    collection, curve, queries, _ = calibrated(api, rng)
+def test_min_probability_keeps_just_the_hits_that_reach_it_under_any_baseline(start_server, rng):
+    # Bit for bit, so on one server: a cluster's nodes agree only to rounding.
+    collection, curve, queries, _ = calibrated(Api(start_server()), rng)
     collection.SetDefaultThreshold(goal={"precision": 0.7, "answered": 0.05})
     hits = collection.search_one(queries[0], no_default_threshold=True).hits
     for baseline in ({}, {"kind": pb.BASELINE_KIND_QUERY}):

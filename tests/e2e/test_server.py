@@ -41,8 +41,9 @@ def test_reflection_lets_a_client_work_without_the_protos(server, api):
     assert '"count": "3"' in reply
 
 
-def test_a_second_server_on_a_directory_is_refused(server, api):
-    collection = api.load([[1, 0]])
+def test_a_second_server_on_a_directory_is_refused(start_server):
+    server = start_server()
+    collection = Api(server).load([[1, 0]])
     assert str(server.data) in refusal(server.data)
     assert collection.upsert([[0, 1]], ["after"]).inserted == 1
 
