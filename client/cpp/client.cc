@@ -68,7 +68,7 @@ absl::Status CallOnce(const Connection& connection, const MethodDescriptor& meth
     done.Notify();
   });
   done.WaitForNotification();
-  return connection.Explain(status);
+  return connection.Explain(status, context);
 }
 
 }  // namespace

@@ -49,25 +49,20 @@ std::chrono::system_clock::time_point Connection::Deadline() const {
   return absl::ToChronoTime(absl::Now() + options_.timeout);
 }
 
-absl::Status Connection::Explain(const grpc::Status& status) const {
+absl::Status Connection::Explain(const grpc::Status& status,
+                                 const grpc::ClientContext& context) const {
   const auto code = static_cast<absl::StatusCode>(status.error_code());
-  if (code == absl::StatusCode::kDeadlineExceeded) {
-    return absl::DeadlineExceededError(absl::StrCat("the server at ", options_.server,
-                                                    " did not answer within ",
-                                                    absl::FormatDuration(options_.timeout)));
-  }
-  const bool blames_another = status.error_message().starts_with("shard ") ||
-                              status.error_message().starts_with("PostgreSQL");
-  if (code == absl::StatusCode::kUnavailable && !blames_another) {
+  if (code == absl::StatusCode::kDeadlineExceeded) return TooSlow();
+  // A server that answers adds this trailer, and its message says what failed: maybe another node.
+  const bool answered = context.GetServerTrailingMetadata().contains("x-request-id");
+  if (code == absl::StatusCode::kUnavailable && !answered) {
     // That is all that a server says when it wants TLS, or a certificate.
     const bool hung_up = absl::StrContains(status.error_message(), "failed to connect") &&
                          !absl::StrContains(status.error_message(), "refused");
     const char* hint = options_.UsesTls()
                            ? "; check the certificates of both sides"
                            : "; if it serves TLS, set ISOTROPE_CA_FILE or ISOTROPE_TLS=1";
-    return absl::UnavailableError(absl::StrCat("the server at ", options_.server,
-                                               " is unavailable: ", status.error_message(),
-                                               hung_up ? hint : ""));
+    return Unavailable(absl::StrCat(status.error_message(), hung_up ? hint : ""));
   }
   // The server always gives a cause, but gRPC gives none when it cannot parse a request.
   if (!status.ok() && status.error_message().empty()) {
@@ -75,6 +70,17 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
                                " could not read the request; is all its text UTF-8?")};
   }
   return {code, status.error_message()};
+}
+
+absl::Status Connection::TooSlow() const {
+  return absl::DeadlineExceededError(absl::StrCat("the server at ", options_.server,
+                                                  " did not answer within ",
+                                                  absl::FormatDuration(options_.timeout)));
+}
+
+absl::Status Connection::Unavailable(std::string_view cause) const {
+  return absl::UnavailableError(
+      absl::StrCat("the server at ", options_.server, " is unavailable: ", cause));
 }
 
 absl::Status Connection::Retry(absl::FunctionRef<absl::Status()> attempt) const {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <memory>
+#include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -31,7 +32,9 @@ class Connection {
   std::chrono::system_clock::time_point Deadline() const;
 
   // Passes the server's own errors on, and names the address in those of the transport.
-  absl::Status Explain(const grpc::Status& status) const;
+  absl::Status Explain(const grpc::Status& status, const grpc::ClientContext& context) const;
+  absl::Status TooSlow() const;
+  absl::Status Unavailable(std::string_view cause) const;
 
   // Runs `attempt` until it is no longer UNAVAILABLE, or the retries are used up.
   absl::Status Retry(absl::FunctionRef<absl::Status()> attempt) const;

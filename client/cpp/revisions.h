@@ -31,8 +31,8 @@ class Revisions {
   }
 
  private:
-  mutable std::mutex
-      mutex_;  // Abseil's would not link into a program that is built without NDEBUG.
+  // Abseil's would not link into a program that is built without NDEBUG.
+  mutable std::mutex mutex_;
   absl::flat_hash_map<std::string, uint64_t> newest_;
 };
 

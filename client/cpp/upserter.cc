@@ -36,12 +36,12 @@ class Upserter::Stream {
   // Why Read returned false.
   absl::Status Failure() {
     const grpc::Status status = call_->Finish();
-    if (timed_out_) return connection_.Explain({grpc::DEADLINE_EXCEEDED, ""});
+    if (timed_out_) return connection_.TooSlow();
     // Nothing here cancelled it, so the server is shutting down.
     if (status.ok() || status.error_code() == grpc::CANCELLED) {
-      return connection_.Explain({grpc::UNAVAILABLE, "it ended the stream"});
+      return connection_.Unavailable("it ended the stream");
     }
-    return connection_.Explain(status);
+    return connection_.Explain(status, *context_);
   }
 
  private:

@@ -24,7 +24,7 @@ def test_a_search_without_a_shard_fails_unless_it_may_be_partial(cluster, rng, t
     cluster.nodes[1].kill()
     refused = cli.run(*search)
     assert (refused.returncode, refused.stdout) == (1, "")
-    assert "shard 1" in refused.stderr
+    assert refused.stderr.startswith("isotrope: shard 1")
 
     partial = cli.json(*search, "--allow-partial", "-k", 200)
     left = {hit["id"] for hit in partial[0]["hits"]}

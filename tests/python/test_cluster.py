@@ -54,7 +54,7 @@ def server(postgres_uri, tmp_path_factory):
 
 
 def test_a_missing_shard_is_an_error_by_default(server):
-    with pytest.raises(isotrope.UnavailableError, match="shard 1"):
+    with pytest.raises(isotrope.UnavailableError, match=r"^shard 1"):
         server.collection("docs").search(ROWS[0])
 
 

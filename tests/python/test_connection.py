@@ -100,7 +100,7 @@ def test_reads_ask_for_the_newest_revision_seen(client, docs, name):
         v1.CountRequest(collection=name, min_revision=revision)
     )
     client._connection.retries = 0
-    with pytest.raises(isotrope.UnavailableError, match="min_revision"):
+    with pytest.raises(isotrope.UnavailableError, match=r"^collection .*min_revision"):
         docs.search([1, 2], min_revision=revision + 1000)
 
 

@@ -122,7 +122,9 @@ class Connection:
     def explain(self, error: grpc.RpcError) -> IsotropeError:
         if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
             return self.too_slow()
-        if error.code() == grpc.StatusCode.UNAVAILABLE:
+        # A server that answers adds this trailer, and says itself what failed: maybe another node.
+        answered = any(item.key == "x-request-id" for item in error.trailing_metadata() or ())
+        if error.code() == grpc.StatusCode.UNAVAILABLE and not answered:
             cause = error.details() or ""
             # That is all that a server says when it wants TLS, or a certificate.
             if "failed to connect" in cause and "refused" not in cause:
