@@ -178,11 +178,18 @@ def test_a_failed_backup_leaves_the_older_one(client, tmp_path):
         if method == "ReadBackup":
             raise KeyboardInterrupt
 
-    (tmp_path / "backup").write_text("older")
+    (tmp_path / "backup").write_text("isotrope backup 1")
     watch(client, fail_midway)
     with pytest.raises(KeyboardInterrupt):
         client.backup(tmp_path / "backup")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["older"]
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["isotrope backup 1"]
+
+
+def test_a_backup_replaces_no_other_kind_of_file(client, tmp_path):
+    (tmp_path / "notes").write_text("notes")
+    with pytest.raises(isotrope.AlreadyExistsError, match="not a backup"):
+        client.backup(tmp_path / "notes")
+    assert (tmp_path / "notes").read_text() == "notes"
 
 
 def test_a_failed_job_raises_its_error(docs):

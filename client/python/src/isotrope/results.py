@@ -153,9 +153,8 @@ class Results(_Rows[Hits]):
         self._reply = reply
         self.version = reply.version
         self.revision = reply.revision
-        self.missing_shards = sorted(
-            set(reply.missing_shards)
-        )  # Each call of a batch adds its own.
+        # Each call of a batch adds its own.
+        self.missing_shards = sorted(set(reply.missing_shards))
         self.counts = np.array([len(result.hits) for result in reply.results], np.int64)
         self._width = int(self.counts.max(initial=k))
         self._columns = Columns(reply, ("results", "hits"), int(self.counts.sum()))

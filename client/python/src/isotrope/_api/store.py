@@ -13,7 +13,9 @@ from isotrope._connection import Connection
 from isotrope._progress import progress_bar
 from isotrope._settings import File
 from isotrope._steps import Steps, off_loop, operation
-from isotrope.errors import DataLossError, InvalidArgumentError
+from isotrope.errors import AlreadyExistsError, DataLossError, InvalidArgumentError
+
+_SIGNATURE = b"isotrope backup "
 
 
 class Backup(NamedTuple):
@@ -21,6 +23,16 @@ class Backup(NamedTuple):
 
     size: int
     left_out: int
+
+
+def _check_replaceable(path: Path) -> None:
+    if not path.is_file():
+        raise InvalidArgumentError(f"{path} is not a regular file")
+    with path.open("rb") as older:
+        if older.read(len(_SIGNATURE)) not in (b"", _SIGNATURE):
+            raise AlreadyExistsError(
+                f"{path} exists and is not a backup; remove it, or choose another name"
+            )
 
 
 def _sync(path: Path) -> None:
@@ -38,8 +50,8 @@ class StoreApi:
     def backup(self, file: File, *, skip_damaged: bool = False) -> Steps[Backup]:
         """Saves what `isotrope-server --restore` takes. Only a whole file replaces an older one."""
         path = Path(file)
-        if path.exists() and not path.is_file():
-            raise InvalidArgumentError(f"{path} is not a regular file")
+        if path.exists():
+            _check_replaceable(path)
         with TemporaryDirectory(prefix=f"{path.name}.partial-", dir=path.parent) as folder:
             draft = Path(folder, path.name)
             draft.touch(0o600)
