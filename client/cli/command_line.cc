@@ -107,7 +107,11 @@ int CommandLine::Run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const auto commands = app_.get_subcommands();
     const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
-    const std::string_view cause = absl::StripPrefix(error.what(), "isotrope: ");
+    std::string cause(absl::StripPrefix(error.what(), "isotrope: "));
+    if (const auto words = app_.remaining();
+        commands.empty() && !words.empty() && !words.front().starts_with('-')) {
+      cause = absl::StrCat("no command \"", words.front(), "\"");
+    }
     return Fail(absl::StrCat(cause, " (see `isotrope ", command, "--help`)"), kBadUsage);
   }
 

@@ -14,9 +14,11 @@ int main(int argc, char** argv) {
   AddCollectionCommands(commands);
   AddAliasCommands(commands);
   AddBackupCommand(commands);
+  AddDamageCommands(commands);
   commands.StartGroup("RECORDS");
   AddSearchCommand(commands);
   AddRecordCommands(commands);
+  AddChangeCommands(commands);
   AddDuplicatesCommand(commands);
   commands.StartGroup("STATISTICS");
   AddStatisticsCommands(commands);

@@ -170,3 +170,9 @@ def test_a_job_can_be_left_and_followed_later(cli, name):
     assert cli.json("wait", name, job["id"])[0]["version"] == 2
     assert cli.json("cancel", name, job["id"])[0]["state"] == "succeeded"
     assert [line["version"] for line in cli.json("jobs", name)] == [2]
+
+
+def test_usage_errors_speak_of_commands_and_flags(cli):
+    misspelt = cli.run("serch", "docs")
+    assert (misspelt.returncode, 'no command "serch"' in misspelt.stderr) == (2, True)
+    assert "--min-z Z or --min-cosine C" in cli.run("duplicates", "docs").stderr

@@ -129,6 +129,13 @@ def test_tune_gate_and_threshold_from_the_command_line(api, cli, tmp_path):
     assert "unevaluated" in cli("promote", name, 3)
 
 
+def test_tune_says_how_high_z_can_go(api, cli):
+    name = topics(api, "signal_on_top").name
+    printed = cli("tune", name, "--label-field", "topic", "--sample", 600)
+    (measured,) = cli.json("stats", name, "--version", 2)
+    assert f"highest possible z is {measured['max_z']:.2f}," in printed
+
+
 def test_pairs_from_a_file(api, cli, tmp_path):
     name = api.load([[1, 0], [1, 1], [0, 1], [-1, 0]]).name
     (tmp_path / "sts.csv").write_text("id1,id2,score\n0,1,4.5\n0,2,0.5\n0,3,2\n")

@@ -1,17 +1,18 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
-#include <system_error>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/crc/crc32c.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/files/pending_file.h"
 
 namespace isotrope::cli {
 namespace {
@@ -28,27 +29,20 @@ struct Backup {
   }
 
   absl::Status Run(Session& session) const {
-    std::error_code error;
-    if (std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error)) {
-      return absl::InvalidArgumentError(absl::StrCat(path, " is not a regular file"));
-    }
+    ABSL_ASSIGN_OR_RETURN(const auto pending,
+                          PendingFile::Create(path, /*overwrite=*/true, S_IRUSR | S_IWUSR));
     if (std::string line;
         std::getline(std::ifstream(path), line) && !line.starts_with("isotrope backup ")) {
       return absl::AlreadyExistsError(
           absl::StrCat(path, " exists and is not a backup; remove it, or choose another name"));
     }
-    std::string partial = path + ".partial-XXXXXX";
-    const int descriptor = mkstemp(partial.data());
-    if (descriptor < 0) return Failure();
-    std::FILE* file = fdopen(descriptor, "w+");
-    const absl::Cleanup tidy = [&] {
-      std::fclose(file);
-      std::filesystem::remove(partial, error);
-    };
+    std::FILE* file = std::fopen(pending->temporary_path().c_str(), "r+");
+    if (file == nullptr) return Failure();
+    const absl::Cleanup done = [file] { std::fclose(file); };
     ABSL_ASSIGN_OR_RETURN(const v1::ReadBackupResponse last, Download(session.client, file));
     const uint64_t bytes = ftello(file);
     ABSL_RETURN_IF_ERROR(Verify(file, last.checksum()));
-    if (std::rename(partial.c_str(), path.c_str()) != 0) return Failure();
+    ABSL_RETURN_IF_ERROR(pending->Publish());
     ABSL_RETURN_IF_ERROR(SyncFolder());
 
     const std::string lacking =
@@ -97,50 +91,11 @@ struct Backup {
   absl::Status Failure() const { return absl::ErrnoToStatus(errno, path); }
 };
 
-// `kept` and `lost` say what becomes of a record that memory has, and of anything else.
-absl::Status PrintDamage(Session& session,
-                         const google::protobuf::RepeatedPtrField<v1::Damage>& damage,
-                         const char* kept, const char* lost) {
-  Table table({{"COLLECTION"}, {"KIND"}, {"STATE"}, {"WHAT"}});
-  for (const v1::Damage& item : damage) {
-    const char* state = item.in_memory() ? kept : lost;
-    table.Add({item.collection(), ShortEnumName("DamageKind", v1::DamageKind_Name(item.kind())),
-               item.kind() < v1::DAMAGE_KIND_FILE ? state : "", Printable(item.key())});
-  }
-  return session.PrintList(damage, AsIs, table, "Nothing is damaged.");
-}
-
-struct CheckStore {
-  explicit CheckStore(CLI::App& /*app*/) {}
-
-  static absl::Status Run(Session& session) {
-    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(v1::CheckStoreRequest()));
-    ABSL_RETURN_IF_ERROR(PrintDamage(session, response.damage(), "in memory", "damaged"));
-    if (response.damage().empty()) return absl::OkStatus();
-    return absl::DataLossError(
-        "the store is damaged; write those records again, restore a backup, or run "
-        "`isotrope repair`");
-  }
-};
-
-struct RepairStore {
-  explicit RepairStore(CLI::App& /*app*/) {}
-
-  static absl::Status Run(Session& session) {
-    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(v1::RepairStoreRequest()));
-    return PrintDamage(session, response.repaired(), "written again", "removed");
-  }
-};
-
 }  // namespace
 
 void AddBackupCommand(CommandLine& commands) {
   commands.Add<Backup>("backup", "Copy one moment of everything that the server stores",
                        {"nightly.backup"});
-  commands.Add<CheckStore>("check", "Read everything from the server's disk, and list any damage",
-                           {"--json"});
-  commands.Add<RepairStore>(
-      "repair", "Write damaged records again from memory, and remove other damage", {"--json"});
 }
 
 }  // namespace isotrope::cli

@@ -8,7 +8,9 @@ namespace isotrope::cli {
 void AddAliasCommands(CommandLine& commands);
 void AddBackupCommand(CommandLine& commands);
 void AddCalibrationCommands(CommandLine& commands);
+void AddChangeCommands(CommandLine& commands);
 void AddCollectionCommands(CommandLine& commands);
+void AddDamageCommands(CommandLine& commands);
 void AddDriftCommands(CommandLine& commands);
 void AddDuplicatesCommand(CommandLine& commands);
 void AddEvaluationCommands(CommandLine& commands);

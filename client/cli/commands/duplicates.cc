@@ -27,6 +27,9 @@ struct FindDuplicates {
   }
 
   absl::Status Run(Session& session) const {
+    if (request.threshold_case() == v1::FindDuplicatesRequest::THRESHOLD_NOT_SET) {
+      return absl::InvalidArgumentError("duplicates takes --min-z Z or --min-cosine C");
+    }
     CancelJobOnInterrupt();
     ABSL_ASSIGN_OR_RETURN(const auto started, session.client.Call(request));
     return FollowJob(session, request.collection(), started.job().id());

@@ -104,6 +104,15 @@ struct Evaluate {
   }
 };
 
+// A transform that learns from a few coarse labels can leave the usual thresholds out of reach.
+absl::Status PrintHighestZ(Client& client, const std::string& collection, const v1::Job& job) {
+  ABSL_ASSIGN_OR_RETURN(const v1::Version version, VersionOf(client, collection, job));
+  const v1::Baseline& baseline = version.report().after();
+  if (!baseline.has_max_z()) return absl::OkStatus();
+  return Session::Write(absl::StrCat("Its highest possible z is ", Fixed(baseline.max_z(), 2),
+                                     ", so --min-z must be lower.\n"));
+}
+
 struct Tune {
   v1::TuneRequest request;
   StudyOptions study;
@@ -145,6 +154,9 @@ struct Tune {
     ABSL_ASSIGN_OR_RETURN(const v1::Job job, RunStudy(session, study, request));
     ABSL_ASSIGN_OR_RETURN(const auto report, ReportOf(session.client, request.collection(), job));
     ABSL_RETURN_IF_ERROR(PrintReport(session, report, job.version()));
+    if (!session.json && job.version() > 1) {
+      ABSL_RETURN_IF_ERROR(PrintHighestZ(session.client, request.collection(), job));
+    }
     if (!promote) return absl::OkStatus();
     v1::PromoteRequest promotion;
     promotion.set_collection(request.collection());

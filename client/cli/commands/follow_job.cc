@@ -40,6 +40,15 @@ absl::StatusOr<v1::Report> ReportOf(Client& client, const std::string& collectio
   return std::move(*response.mutable_report());
 }
 
+absl::StatusOr<v1::Version> VersionOf(Client& client, const std::string& collection,
+                                      const v1::Job& job) {
+  v1::DescribeVersionRequest request;
+  request.set_collection(collection);
+  request.set_version(absl::StrCat(job.version()));
+  ABSL_ASSIGN_OR_RETURN(auto response, client.Call(request));
+  return std::move(*response.mutable_version());
+}
+
 void CancelJobOnInterrupt() {
   std::signal(SIGINT, [](int) {
     interrupted = true;
@@ -54,14 +63,10 @@ absl::Status FollowJob(Session& session, const std::string& collection, uint64_t
     if (report.has_duplicates()) return PrintDuplicates(session, report.duplicates());
     return PrintReport(session, report, job.version());
   }
-  v1::DescribeVersionRequest request;
-  request.set_collection(collection);
-  request.set_version(absl::StrCat(job.version()));
-  ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
-  return session.Print(
-      VersionJson(response.version()),
-      absl::StrCat(DescribeVersion(response.version()), "\nTo serve it: isotrope promote ",
-                   collection, " ", job.version(), "\n"));
+  ABSL_ASSIGN_OR_RETURN(const v1::Version version, VersionOf(session.client, collection, job));
+  return session.Print(VersionJson(version),
+                       absl::StrCat(DescribeVersion(version), "\nTo serve it: isotrope promote ",
+                                    collection, " ", job.version(), "\n"));
 }
 
 }  // namespace isotrope::cli

@@ -4,6 +4,7 @@
 #include "absl/time/clock.h"
 #include "client/cli/commands/arguments.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/same_collection.h"
 #include "client/cli/files/payload_builder.h"
 #include "client/cli/files/record_file.h"
 #include "client/cli/output/progress_bar.h"
@@ -58,17 +59,15 @@ class Load {
       }
     }
     // Ask first, so that a wrong address does not come to light only after a long check.
-    v1::DescribeCollectionRequest describe;
-    describe.set_collection(settings_.collection());
-    const auto existing = client.Call(describe);
+    const auto existing = CollectionNamed(client, settings_.collection());
     if (!existing.ok() && !absl::IsNotFound(existing.status())) return existing.status();
     ABSL_ASSIGN_OR_RETURN(const Tenancy tenancy,
-                          ChooseTenancy(existing.ok() ? &existing->collection() : nullptr));
+                          ChooseTenancy(existing.ok() ? &*existing : nullptr));
 
     ProgressBar bar;
     ABSL_ASSIGN_OR_RETURN(
         summary_, CheckRecords(file_, tenancy, [&](double done) { bar.Show("checking", done); }));
-    ABSL_RETURN_IF_ERROR(existing.ok() ? CheckAgainst(existing->collection(), client, bar)
+    ABSL_RETURN_IF_ERROR(existing.ok() ? CheckAgainst(*existing, client, bar)
                                        : CreateCollection(client));
 
     settings_.set_keep_vectors(summary_.made_up_ids == summary_.rows);
@@ -101,10 +100,8 @@ class Load {
     absl::Status status = client.Call(request).status();
     if (!absl::IsAlreadyExists(status)) return status;
     // Another load made it while this one was checking. Without tenants it would mix their rows.
-    v1::DescribeCollectionRequest describe;
-    describe.set_collection(settings_.collection());
-    ABSL_ASSIGN_OR_RETURN(const auto described, client.Call(describe));
-    return described.collection().tenant_field() == tenant_field_ ? absl::OkStatus() : status;
+    ABSL_ASSIGN_OR_RETURN(const auto made, CollectionNamed(client, settings_.collection()));
+    return made.tenant_field() == tenant_field_ ? absl::OkStatus() : status;
   }
 
   absl::Status CheckAgainst(const v1::Collection& collection, Client& client,

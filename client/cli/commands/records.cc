@@ -4,7 +4,6 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/same_collection.h"
 #include "client/cli/commands/scope_options.h"
-#include "client/cli/files/record_file.h"
 #include "client/cpp/batches.h"
 
 namespace isotrope::cli {
@@ -13,19 +12,7 @@ namespace {
 using Records = google::protobuf::RepeatedPtrField<v1::Record>;
 
 constexpr size_t kCellWidth = 60;
-constexpr int kMostIds = 1 << 20;
 constexpr int kShownCoordinates = 4;
-
-CLI::Option* AddIds(CLI::App& app, auto& request) {
-  const auto assign = [&request](const std::vector<std::string>& ids) {
-    request.mutable_ids()->Assign(ids.begin(), ids.end());
-  };
-  // One value of many words. Given many values, CLI11 would read the id "[a,b]" as a and b.
-  return app.add_option_function<std::vector<std::string>>("ID", assign, "One or more record ids")
-      ->expected(1)
-      ->type_size(1, kMostIds)
-      ->allow_extra_args(false);
-}
 
 void AddVectorsFlag(CLI::App& app, auto& request) {
   app.add_flag_callback(
@@ -129,77 +116,6 @@ struct Count {
   }
 };
 
-struct Delete {
-  v1::DeleteRequest request;
-
-  explicit Delete(CLI::App& app) {
-    AddCollection(app, request);
-    AddIds(app, request);
-    AddScope(app, request);
-    app.add_flag_callback(
-        "--all", [this] { request.set_all(true); }, "Remove every record, or all of the tenant's");
-  }
-
-  absl::Status Run(Session& session) const {
-    if (request.ids().empty() && !request.has_filter() && !request.all()) {
-      return absl::InvalidArgumentError("delete takes ids, --filter JSON or --all");
-    }
-    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
-    return session.Print(JsonLine(response),
-                         absl::StrCat("Deleted ", Counted(response.deleted(), "record"), ".\n"));
-  }
-};
-
-struct Replace {
-  v1::ReplaceRequest request;
-  RecordFile file;
-
-  explicit Replace(CLI::App& app) {
-    AddCollection(app, request);
-    AddArgument(app, "FILE", file.path, "The new records, with ids and payloads");
-    AddScope(app, request);
-    app.get_option("--filter")->required();
-    AddEncoder(app, request);
-    AddFileOptions(app, file);
-  }
-
-  absl::Status Run(Session& session) {
-    ABSL_RETURN_IF_ERROR(ForEachRow(file, [&](Row& row) {
-      if (row.id_is_made_up)
-        return row.source.Error("this record has no id, and a made-up one could overwrite another");
-      *request.add_records() = std::move(row.record);
-      return absl::OkStatus();
-    }));
-    ABSL_ASSIGN_OR_RETURN(const auto done, session.client.Call(std::move(request)));
-    return session.Print(JsonLine(done),
-                         absl::StrCat(Grouped(done.inserted()), " new, ", Grouped(done.replaced()),
-                                      " replaced, ", Grouped(done.unchanged()), " unchanged and ",
-                                      Grouped(done.deleted()), " deleted.\n"));
-  }
-};
-
-struct UpdatePayload {
-  v1::UpdatePayloadRequest request;
-
-  explicit UpdatePayload(CLI::App& app) {
-    AddCollection(app, request);
-    AddArgument(app, "PAYLOAD", *request.mutable_payload(),
-                "A JSON object to merge in; null removes a field");
-    AddIds(app, request);
-    AddScope(app, request);
-    app.add_flag_callback(
-        "--overwrite", [this] { request.set_overwrite(true); }, "Replace each payload instead");
-  }
-
-  absl::Status Run(Session& session) const {
-    if (request.ids().empty() && !request.has_filter())
-      return absl::InvalidArgumentError("update takes ids or --filter JSON");
-    ABSL_ASSIGN_OR_RETURN(const auto response, session.client.Call(request));
-    return session.Print(JsonLine(response),
-                         absl::StrCat("Updated ", Counted(response.updated(), "record"), ".\n"));
-  }
-};
-
 }  // namespace
 
 void AddRecordCommands(CommandLine& commands) {
@@ -208,12 +124,6 @@ void AddRecordCommands(CommandLine& commands) {
   commands.Add<Scroll>("scroll", "List records in order of id",
                        {"docs --after a17 --limit 5", "docs --all --vectors --json"});
   commands.Add<Count>("count", "Count a collection's records", {"docs"});
-  commands.Add<Delete>("delete", "Remove records by id or by filter",
-                       {"docs a17 a18", R"(docs --filter '{"doc": "faq"}')"});
-  commands.Add<Replace>("replace", "Swap the records that match a filter for a file's, in one step",
-                        {R"(docs chunks.jsonl --filter '{"doc": "faq"}')"});
-  commands.Add<UpdatePayload>("update", "Change records' payloads",
-                              {R"(docs '{"draft": false}' a17 a18)"});
 }
 
 }  // namespace isotrope::cli

@@ -12,6 +12,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/follow_job.h"
 #include "client/cli/commands/label_options.h"
+#include "client/cli/commands/same_collection.h"
 #include "client/cli/files/pending_file.h"
 #include "google/protobuf/json/json.h"
 #include "google/protobuf/wrappers.pb.h"
@@ -145,10 +146,10 @@ struct WriteReport {
   }
 
   absl::StatusOr<std::string> Gather(Client& client) {
-    ABSL_ASSIGN_OR_RETURN(const auto found, client.Call(About<v1::DescribeCollectionRequest>()));
+    ABSL_ASSIGN_OR_RETURN(const auto found, CollectionNamed(client, request.collection()));
     ABSL_ASSIGN_OR_RETURN(const auto listed, client.Call(About<v1::ListVersionsRequest>()));
     ABSL_ASSIGN_OR_RETURN(const auto history, client.Call(About<v1::ListLabelMovesRequest>()));
-    if (versions.empty()) versions = UsualVersions(listed, found.collection().live_version());
+    if (versions.empty()) versions = UsualVersions(listed, found.live_version());
     std::vector<SavedReplies> measured;
     for (std::string& version : versions) {
       ABSL_ASSIGN_OR_RETURN(measured.emplace_back(), Measure(client, version));
@@ -164,12 +165,9 @@ struct WriteReport {
       }
       each.push_back(measured[i].ToString());
     }
-    ABSL_ASSIGN_OR_RETURN(const auto now, client.Call(About<v1::DescribeCollectionRequest>()));
-    if (now.collection().name() != found.collection().name()) {
-      return absl::AbortedError("the alias moved meanwhile; run the report again");
-    }
+    ABSL_RETURN_IF_ERROR(CheckSameCollection(client, request.collection(), found));
     saved.AddJson("measured", absl::StrCat("[", absl::StrJoin(each, ","), "]"));
-    ABSL_RETURN_IF_ERROR(saved.Add("collection", found.collection()));
+    ABSL_RETURN_IF_ERROR(saved.Add("collection", found));
     ABSL_RETURN_IF_ERROR(saved.Add("listed", listed));
     ABSL_RETURN_IF_ERROR(saved.Add("history", history));
     ABSL_RETURN_IF_ERROR(saved.AddText("time", absl::FormatTime(absl::Now(), absl::UTCTimeZone())));
@@ -192,9 +190,10 @@ struct WriteReport {
 }  // namespace
 
 void AddReportCommand(CommandLine& commands) {
-  commands.Add<WriteReport>(
-      "report", "Write the diagnosis and a comparison of versions as one HTML file",
-      {"docs", "docs --label-field topic -o docs.html", "docs --version live --version 3"});
+  commands.Add<WriteReport>("report",
+                            "Write the diagnosis and a comparison of versions as one HTML file",
+                            {"docs", "docs --label-field topic -o docs.html",
+                             "docs --version live --version 3 --overwrite"});
 }
 
 }  // namespace isotrope::cli

@@ -35,4 +35,16 @@ void AddPayloadFields(CLI::App& app, auto& request) {
       ->type_name("A,B,...");
 }
 
+CLI::Option* AddIds(CLI::App& app, auto& request) {
+  constexpr int kMostIds = 1 << 20;
+  const auto assign = [&request](const std::vector<std::string>& ids) {
+    request.mutable_ids()->Assign(ids.begin(), ids.end());
+  };
+  // One value of many words. Given many values, CLI11 would read the id "[a,b]" as a and b.
+  return app.add_option_function<std::vector<std::string>>("ID", assign, "One or more record ids")
+      ->expected(1)
+      ->type_size(1, kMostIds)
+      ->allow_extra_args(false);
+}
+
 }  // namespace isotrope::cli

@@ -11,4 +11,10 @@ void AppendJsonString(std::string_view text, std::string& json) {
   json += builder.view().value();
 }
 
+std::string OnOneLine(std::string_view json) {
+  std::string line(json);
+  std::erase_if(line, [](char c) { return c == '\n' || c == '\r'; });
+  return line;
+}
+
 }  // namespace isotrope::cli

@@ -11,6 +11,9 @@ namespace isotrope::cli {
 
 void AppendJsonString(std::string_view text, std::string& json);
 
+// In JSON a line break can only be white space, so leaving them out changes no value.
+std::string OnOneLine(std::string_view json);
+
 // The shortest digits that read back as the same number, or null if it is not finite.
 void AppendJsonNumber(auto number, std::string& json) {
   if (!std::isfinite(number)) {

@@ -42,16 +42,15 @@ absl::Status Taken(const std::string& path) {
 
 PendingFile::PendingFile(std::string path, bool overwrite)
     : path_(std::move(path)),
-      temporary_path_(absl::StrCat(path_, ".", absl::Hex(std::random_device()()), ".partial")),
+      temporary_path_(absl::StrCat(path_, ".partial-", absl::Hex(std::random_device()()))),
       overwrite_(overwrite) {}
 
 absl::StatusOr<std::unique_ptr<PendingFile>> PendingFile::Create(const std::string& path,
-                                                                 bool overwrite) {
-  mode_t mode = 0666;
+                                                                 bool overwrite, mode_t mode) {
   if (struct stat old{}; lstat(path.c_str(), &old) == 0) {
     if (!S_ISREG(old.st_mode)) return Invalid(path, " exists, and is not a regular file");
     if (!overwrite) return Taken(path);
-    mode = (old.st_mode & 0666) | S_IWUSR;  // A private file stays private.
+    mode = (old.st_mode & mode) | S_IRUSR | S_IWUSR;  // A private file stays private.
   }
   std::unique_ptr<PendingFile> file(new PendingFile(path, overwrite));
   const char* temporary = file->temporary_path_.c_str();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <memory>
 #include <string>
 
@@ -12,8 +14,9 @@ namespace isotrope::cli {
 class PendingFile {
  public:
   // AlreadyExists, here or from Publish, if `path` is taken and `overwrite` is false.
+  // `mode` has the most permissions that the file may get.
   static absl::StatusOr<std::unique_ptr<PendingFile>> Create(const std::string& path,
-                                                             bool overwrite);
+                                                             bool overwrite, mode_t mode = 0666);
 
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "client/cli/files/arrow_module.h"
 #include "client/cli/files/json_text.h"
 #include "client/cli/files/nested_text.h"
@@ -62,9 +61,7 @@ class JsonlWriter : public StreamWriter {
       AppendJsonString(record.text(), line_ += R"(,"text":)");
     }
     if (!record.payload().empty()) {
-      // In JSON a line break can only be white space.
-      absl::StrAppend(&line_, R"(,"payload":)",
-                      absl::StrReplaceAll(record.payload(), {{"\n", ""}, {"\r", ""}}));
+      absl::StrAppend(&line_, R"(,"payload":)", OnOneLine(record.payload()));
     }
     return Write(line_ += "}\n");
   }

@@ -1,13 +1,10 @@
 #include "client/cli/output/json_line.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "client/cli/files/json_text.h"
 #include "client/cli/output/text.h"
 #include "google/protobuf/util/time_util.h"
 #include "nlohmann/json.hpp"
@@ -23,17 +20,13 @@ std::string Quoted(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-// The shortest digits that read back as the same float or double.
 std::string Number(auto value) {
-  if (!std::isfinite(value)) return "null";
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+  std::string json;
+  AppendJsonNumber(value, json);
+  return json;
 }
 
-// A payload is JSON already, in which a line break can only be white space.
-std::string Payload(std::string_view json) {
-  return json.empty() ? "{}" : absl::StrReplaceAll(json, {{"\n", ""}, {"\r", ""}});
-}
+std::string Payload(std::string_view json) { return json.empty() ? "{}" : OnOneLine(json); }
 
 std::string Nested(const Message& message, const JsonLine::Omitted& omitted) {
   if (const auto* time = google::protobuf::DynamicCastMessage<Timestamp>(&message)) {
