@@ -21,6 +21,7 @@ dependencies:
   - libsqlite=3.54
   - libpqxx=7.10
   - croaring
+  - libcrc32c
   - simdjson
   - nlohmann_json
   - cli11

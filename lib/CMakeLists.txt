@@ -10,6 +10,7 @@ endfunction()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(BLA_VENDOR OpenBLAS)
 find_package(LAPACK REQUIRED)
+find_package(Crc32c CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(faiss CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
@@ -21,13 +22,13 @@ find_package(SQLite3 REQUIRED)
 
 isotrope_layer(base absl::status absl::statusor absl::status_macros absl::strings absl::str_format
                absl::synchronization absl::any_invocable absl::log absl::check OpenMP::OpenMP_CXX)
-isotrope_layer(simd isotrope_base hwy::hwy)
+isotrope_layer(simd isotrope_base hwy::hwy hwy::hwy_contrib)
 isotrope_layer(linalg isotrope_base Eigen3::Eigen LAPACK::LAPACK)
 isotrope_layer(transform isotrope_linalg isotrope_simd nlohmann_json::nlohmann_json)
 isotrope_layer(kernel isotrope_linalg isotrope_simd)
 isotrope_layer(stats isotrope_linalg isotrope_simd)
 isotrope_layer(index isotrope_simd faiss roaring::roaring)
-isotrope_layer(store isotrope_base absl::crc32c absl::flat_hash_map SQLite3::SQLite3
+isotrope_layer(store isotrope_base Crc32c::crc32c absl::flat_hash_map SQLite3::SQLite3
                libpqxx::pqxx PostgreSQL::PostgreSQL)
 isotrope_layer(filter isotrope_base isotrope_messages absl::btree roaring::roaring simdjson::simdjson)
 isotrope_layer(text isotrope_base absl::flat_hash_map ICU::uc SQLite3::SQLite3)

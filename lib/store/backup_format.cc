@@ -8,6 +8,7 @@
 
 #include "absl/strings/numbers.h"
 #include "lib/base/errors.h"
+#include "lib/store/checksum.h"
 #include "lib/store/vector_bytes.h"
 
 namespace isotrope {
@@ -102,12 +103,12 @@ void BackupWriter::LeaveOut(const Damage& damage) {
 }
 
 absl::Status BackupWriter::Finish() {
-  Append(Word(static_cast<uint32_t>(crc_)));
+  Append(Word(crc_));
   return ok() ? sink_(chunk_, /*last=*/true) : status_;
 }
 
 void BackupWriter::Append(std::string_view bytes) {
-  crc_ = absl::ExtendCrc32c(crc_, bytes);
+  crc_ = Crc32c({bytes}, crc_);
   while (ok() && !bytes.empty()) {
     const std::string_view part = bytes.substr(0, kChunkBytes - chunk_.size());
     chunk_ += part;
@@ -126,11 +127,11 @@ absl::Status VerifyBackup(const std::filesystem::path& file) {
     return Invalid("it was not made by `isotrope backup`");
   }
   if (bytes != kHeader) return Unmet("it is in a newer format; upgrade the server");
-  absl::crc32c_t crc = absl::ComputeCrc32c(bytes);
+  uint32_t crc = Crc32c({bytes});
   while (body.left > 0 && body.Take(std::min<int64_t>(body.left, 1 << 20), bytes)) {
-    crc = absl::ExtendCrc32c(crc, bytes);
+    crc = Crc32c({bytes}, crc);
   }
-  if (body.TakeWord() == static_cast<uint32_t>(crc) && body.file) return absl::OkStatus();
+  if (body.TakeWord() == crc && body.file) return absl::OkStatus();
   return absl::DataLossError("it is damaged or cut short");
 }
 

@@ -16,7 +16,6 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/crc/crc32c.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -63,7 +62,7 @@ class BackupWriter {
   const Sink sink_;
   const bool skip_damaged_;
   std::string chunk_;
-  absl::crc32c_t crc_{0};
+  uint32_t crc_ = 0;
   size_t left_out_ = 0;
   absl::Status status_;
 };

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "lib/base/errors.h"
+#include "lib/store/checksum.h"
 
 namespace isotrope {
 namespace {
@@ -63,9 +64,8 @@ class Backups::Session {
   }
 
   absl::Status Offer(std::string_view bytes, bool last) {
-    crc_ = absl::ExtendCrc32c(crc_, bytes);
-    BackupChunk next{offset_, std::string(bytes), last, static_cast<uint32_t>(crc_),
-                     writer_.left_out()};
+    crc_ = Crc32c({bytes}, crc_);
+    BackupChunk next{offset_, std::string(bytes), last, crc_, writer_.left_out()};
     offset_ += bytes.size();
     absl::MutexLock lock(mu_);
     const auto taken = [this] { return !chunk_ || !failure_.ok(); };
@@ -80,7 +80,7 @@ class Backups::Session {
   absl::Status failure_;
   absl::Time last_read_ = absl::Now();
   uint64_t offset_ = 0;  // This and the rest are the thread's own.
-  absl::crc32c_t crc_{0};
+  uint32_t crc_ = 0;
   BackupWriter writer_;
   std::jthread thread_;  // Last, so that it starts last and is joined first.
 };

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "absl/crc/crc32c.h"
 #include "absl/strings/str_format.h"
+#include "lib/store/checksum.h"
 
 namespace isotrope {
 namespace {
@@ -14,8 +14,7 @@ constexpr size_t kTrailerBytes = 8;
 
 // Covers the name too, so that one file cannot stand in for another.
 std::string TrailerFor(std::string_view name, std::string_view bytes) {
-  const absl::crc32c_t crc = absl::ExtendCrc32c(absl::ComputeCrc32c(name), bytes);
-  return absl::StrFormat("%08x", static_cast<uint32_t>(crc));
+  return absl::StrFormat("%08x", Crc32c({name, bytes}));
 }
 
 }  // namespace

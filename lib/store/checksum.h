@@ -6,17 +6,19 @@
 #include <optional>
 #include <string_view>
 
-#include "absl/crc/crc32c.h"
+#include "crc32c/crc32c.h"
 #include "lib/base/record.h"
 #include "lib/store/vector_bytes.h"
 
 namespace isotrope {
 
-// Of the parts, one after another.
-inline uint32_t Crc32c(std::initializer_list<std::string_view> parts) {
-  absl::crc32c_t crc{0};
-  for (const std::string_view part : parts) crc = absl::ExtendCrc32c(crc, part);
-  return static_cast<uint32_t>(crc);
+// Of the parts, one after another, following bytes whose checksum is `crc`. Abseil's prebuilt
+// library does not use the CPU's instruction for it.
+inline uint32_t Crc32c(std::initializer_list<std::string_view> parts, uint32_t crc = 0) {
+  for (const std::string_view part : parts) {
+    crc = crc32c::Extend(crc, reinterpret_cast<const uint8_t*>(part.data()), part.size());
+  }
+  return crc;
 }
 
 inline uint32_t RecordChecksum(const RecordView& record) {

@@ -5,8 +5,8 @@
 #include <span>
 #include <system_error>
 
-#include "absl/crc/crc32c.h"
 #include "lib/base/errors.h"
+#include "lib/store/checksum.h"
 
 namespace isotrope::sqlite {
 namespace {
@@ -17,12 +17,12 @@ constexpr int kBusyTimeoutMs = 10'000;
 const char* NotNull(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
 void Crc32cInSql(sqlite3_context* context, int count, sqlite3_value** values) {
-  absl::crc32c_t crc{0};
+  uint32_t crc = 0;
   for (sqlite3_value* value : std::span(values, count)) {
     const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
-    crc = absl::ExtendCrc32c(crc, {bytes, static_cast<size_t>(sqlite3_value_bytes(value))});
+    crc = Crc32c({std::string_view(bytes, sqlite3_value_bytes(value))}, crc);
   }
-  sqlite3_result_int64(context, static_cast<uint32_t>(crc));
+  sqlite3_result_int64(context, crc);
 }
 
 }  // namespace
