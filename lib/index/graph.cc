@@ -1,6 +1,5 @@
 #include "lib/index/graph.h"
 
-#include <algorithm>
 #include <array>
 
 #include "lib/base/arrays.h"
@@ -20,16 +19,6 @@ std::vector<std::pair<size_t, size_t>> Graph::LayersFor(size_t vertices) {
     layers.emplace(layers.begin(), vertices /= kVerticesPerUpper, kUpperDegree);
   }
   return layers;
-}
-
-bool Graph::Search(const simd::LevelCodes::Query& query, const Walk::Limits& limits,
-                   Walk& walk) const {
-  Walk::Leaders starts = {0};
-  for (const auto& layer : std::span(layers_).first(layers_.size() - 1)) {
-    walk.Run(*layer, *codes_, query, starts, {std::min(limits.width, Walk::kLeaders)});
-    starts = walk.leaders();
-  }
-  return walk.Run(*layers_.back(), *codes_, query, starts, limits);
 }
 
 void Graph::AppendTo(std::string& bytes) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,7 +11,6 @@
 #include "absl/status/statusor.h"
 #include "lib/base/task.h"
 #include "lib/index/links.h"
-#include "lib/index/walk.h"
 #include "lib/simd/level_codes.h"
 
 namespace isotrope {
@@ -30,12 +30,8 @@ class Graph {
   // Takes what AppendTo() wrote. Null if it is something else.
   static std::shared_ptr<const Graph> Take(std::string_view& bytes);
 
-  // As Walk::Run(), from the right places.
-  bool Search(const simd::LevelCodes::Query& query, const Walk::Limits& limits, Walk& walk) const;
-  bool Resume(const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
-              const Walk::Limits& limits, Walk& walk) const {
-    return walk.Resume(*layers_.back(), *codes_, query, starts, limits);
-  }
+  // The sparsest is the first, and has vertex 0.
+  std::span<const std::unique_ptr<Links>> layers() const { return layers_; }
 
   // Of vertices with the same code only the first is linked, or they would fill each other's
   // places. This gives the next one, or zero.

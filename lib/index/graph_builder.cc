@@ -4,25 +4,27 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/log/check.h"
 #include "absl/status/status_macros.h"
 #include "lib/index/graph.h"
+#include "lib/index/walk.h"
+#include "lib/simd/vector.h"
 
 namespace isotrope {
 namespace {
 
 constexpr size_t kSpareDegree = 16;  // So that not every new link needs a pruning.
-constexpr size_t kBuildWidth = 96;
+constexpr Walk::Limits kBuildLimits{.width = 96};
 constexpr size_t kWrittenBeside = 16;  // On each side.
+static_assert(2 * kWrittenBeside < Walk::kMostAtOnce);
 // A link stays unless a kept one leads to its end from this much closer, in squared distance.
 constexpr float kDetour = 1.1f;
 
-using Step = Walk::Step;
-
 // Takes the nearest first, and leaves out one that a taken one leads to by a shorter step.
-std::vector<Vertex> ChooseNeighbours(std::vector<Step>& candidates, size_t degree,
+std::vector<Vertex> ChooseNeighbours(std::vector<ScoredVertex>& candidates, size_t degree,
                                      const simd::LevelCodes& codes) {
   thread_local simd::LevelCodes::Query taken;
-  std::ranges::sort(candidates, std::greater<>());
+  std::ranges::sort(candidates, std::greater<>(), &ScoredVertex::score);
   std::vector<Vertex> left(candidates.size());
   std::vector<float> reach(candidates.size());
   for (size_t i = 0; i < left.size(); ++i) {
@@ -30,20 +32,21 @@ std::vector<Vertex> ChooseNeighbours(std::vector<Step>& candidates, size_t degre
     reach[i] = 1 - (1 - candidates[i].score) / kDetour;
   }
   std::vector<float> scores(left.size());
+  std::vector<uint32_t> staying(left.size() + 16);
   std::vector<Vertex> chosen;
   for (size_t first = 0, end = left.size(); first < end;) {
     chosen.push_back(left[first++]);
     if (chosen.size() == degree) break;
     codes.Prepare(chosen.back(), taken);
     codes.Estimate(taken, std::span(left).subspan(first, end - first), scores.data() + first);
-    size_t kept = first;
-    for (size_t i = first; i < end; ++i) {
-      const bool stays = scores[i] < reach[i];
-      left[kept] = left[i];
-      reach[kept] = reach[i];
-      kept += stays;
+    const auto margins = std::span(scores).subspan(first, end - first);
+    simd::ScaleAndShift(reach.data() + first, 1, margins, margins.data());
+    end = first;
+    for (const uint32_t i :
+         std::span(staying).first(simd::IndicesFrom(margins, 0, staying.data()))) {
+      left[end] = left[first + i];
+      reach[end++] = reach[first + i];
     }
-    end = kept;
   }
   return chosen;
 }
@@ -52,11 +55,11 @@ std::vector<Vertex> Pruned(Vertex vertex, std::span<const Vertex> neighbours, si
                            const simd::LevelCodes& codes) {
   if (neighbours.size() <= degree) return {neighbours.begin(), neighbours.end()};
   thread_local simd::LevelCodes::Query query;
-  for (const Vertex neighbour : neighbours) codes.Prefetch(neighbour);
+  codes.Prefetch(neighbours);
   codes.Prepare(vertex, query);
   std::vector<float> scores(neighbours.size());
   codes.Estimate(query, neighbours, scores.data());
-  std::vector<Step> candidates(neighbours.size());
+  std::vector<ScoredVertex> candidates(neighbours.size());
   for (size_t i = 0; i < scores.size(); ++i) candidates[i] = {scores[i], neighbours[i]};
   return ChooseNeighbours(candidates, degree, codes);
 }
@@ -132,13 +135,11 @@ class Graph::Builder {
   absl::Status LinkOutward(size_t end) {
     return task_.ForEachSlice(end - size_, 8, [&](size_t begin, size_t stop) {
       thread_local Walk walk;
-      thread_local simd::LevelCodes::Query query;
       for (Vertex v = size_ + begin; v < size_ + stop; ++v) {
         growing().Set(v, {});
         if (is_twin_[v]) continue;
-        codes_.Prepare(v, query);
-        graph_.Search(query, {kBuildWidth}, walk);
-        graph_.Resume(query, WrittenBeside(v), {kBuildWidth}, walk);
+        walk.Run(graph_, v, kBuildLimits);
+        walk.Resume(WrittenBeside(v));
         growing().Set(v, ChooseNeighbours(walk.trail(), degree_, codes_));
       }
     });
@@ -181,6 +182,7 @@ absl::StatusOr<std::shared_ptr<const Graph>> Graph::Build(std::unique_ptr<simd::
   auto graph = std::make_shared<Graph>();
   graph->codes_ = std::move(codes);
   const auto layers = LayersFor(graph->codes().rows());
+  CHECK_LE(layers.back().second + kSpareDegree, Walk::kMostAtOnce);
   Builder builder(*graph, layers.back().second, as_written, task);
   for (const auto& [vertices, degree] : layers) {
     ABSL_RETURN_IF_ERROR(builder.GrowTo(vertices));

@@ -93,8 +93,9 @@ std::optional<TopK> GraphIndex::Search(std::span<const float> query, size_t numb
   const float least =
       walk.last_of_best() - 2 * kErrorsToRescore * codes.ErrorAt(walk.last_of_best());
   Shortlist shortlist(k, number, parameters);
+  std::erase_if(walk.trail(), [&](ScoredVertex step) { return step.score < least; });
+  for (const ScoredVertex step : walk.trail()) __builtin_prefetch(&rows_[step.vertex]);
   for (auto [estimate, vertex] : walk.trail()) {
-    if (estimate < least) continue;
     const float bound = estimate + kErrorsToRescore * codes.ErrorAt(estimate);
     do {
       if (rows_[vertex] != kNoRow) shortlist.Add(rows_[vertex], bound);

@@ -1,6 +1,8 @@
 #include "lib/index/pursuit.h"
 
+#include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "lib/simd/vector.h"
 
@@ -8,22 +10,30 @@ namespace isotrope {
 namespace {
 
 constexpr int kMostScouts = 3;
-constexpr size_t kScoutWidth = 2;
+constexpr Walk::Limits kScoutLimits{.width = 2};
+constexpr size_t kLeads = 16;  // The last of a scout's trail.
+
+// How well a vertex may be hoped to point along the rest of a query. Only a thorough search
+// allows for a perfect match.
+float Hope(float slack) { return std::min(1.f, 0.4f + 4 * slack); }
+
+Vertex BestOf(Walk& walk) {
+  return std::ranges::max(walk.trail(), {}, &ScoredVertex::score).vertex;
+}
 
 }  // namespace
 
 bool Pursuit::Run(const Graph& graph, std::span<const float> query, const Walk::Limits& limits) {
   const simd::LevelCodes& codes = graph.codes();
   scouted_ = 0;
-  codes.Prepare(query, coded_);
-  if (!graph.Search(coded_, limits, walk_)) return false;
+  if (!walk_.Run(graph, query, limits)) return false;
 
   const std::span<const float> origin = codes.origin();
   const float radius = std::sqrt(std::abs(1 - simd::Dot(origin, origin)));
   rest_.resize(query.size());
   scratch_.resize(query.size() + 64);
   simd::ScaleAndShift(query.data(), 1, origin, rest_.data());
-  Vertex found = walk_.leaders().front();
+  Vertex found = BestOf(walk_);
   for (int scouts = 0; scouts < kMostScouts; ++scouts) {
     const std::span<float> explained = codes.Decode(found, scratch_.data());
     simd::ScaleAndShift(explained.data(), 1, origin, explained.data());
@@ -32,20 +42,22 @@ bool Pursuit::Run(const Graph& graph, std::span<const float> query, const Walk::
     simd::ScaleAndShift(rest_.data(), 1, explained, rest_.data());
     const float length = std::sqrt(simd::Dot(rest_, rest_));
     const float bar = walk_.last_of_best();
-    // Not even a vertex that points along all the rest would be among the best.
-    if (!(simd::Dot(query, origin) + length * radius > bar && length > 1e-6f)) break;
+    const float hoped = simd::Dot(query, origin) + Hope(limits.slack) * length * radius;
+    if (!(hoped > bar && length > 1e-6f)) break;
 
     // Scaled to lie among the vertices: -(-radius / length * rest - origin).
     const std::span<float> sought = explained;
     simd::ScaleAndShift(rest_.data(), -radius / length, origin, sought.data());
     simd::Scale(sought, -1);
-    codes.Prepare(sought, coded_rest_);
-    graph.Search(coded_rest_, {kScoutWidth}, scout_);
+    scout_.Run(graph, std::span<const float>(sought), kScoutLimits);
     scouted_ += scout_.estimates();
-    const Walk::Leaders leaders = scout_.leaders();
-    if (!graph.Resume(coded_, leaders, limits, walk_)) return false;
+    leads_.clear();
+    for (const auto step : scout_.trail() | std::views::reverse | std::views::take(kLeads)) {
+      leads_.push_back(step.vertex);
+    }
+    if (!walk_.Resume(leads_)) return false;
     if (walk_.last_of_best() == bar) break;
-    found = leaders.front();
+    found = BestOf(scout_);
   }
   return true;
 }

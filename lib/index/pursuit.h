@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "lib/index/graph.h"
+#include "lib/index/walk.h"
 
 namespace isotrope {
 
@@ -26,10 +26,9 @@ class Pursuit {
   Walk walk_;
   Walk scout_;
   size_t scouted_ = 0;
-  simd::LevelCodes::Query coded_;
-  simd::LevelCodes::Query coded_rest_;
   std::vector<float> rest_;  // Of the query, from the origin.
   std::vector<float> scratch_;
+  std::vector<Vertex> leads_;
 };
 
 }  // namespace isotrope

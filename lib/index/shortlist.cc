@@ -1,11 +1,9 @@
 #include "lib/index/shortlist.h"
 
-#include <algorithm>
-#include <functional>
-#include <iterator>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
+#include "lib/simd/vector.h"
 
 namespace isotrope {
 namespace {
@@ -24,6 +22,7 @@ Shortlist::Shortlist(size_t k, size_t query, const SearchParameters& parameters)
       rejected_(2 * k, *parameters.judge),
       room_(LeastRoom(k)) {
   waiting_.reserve(room_);
+  bounds_.reserve(room_);
 }
 
 void Shortlist::RaiseBar() {
@@ -52,31 +51,32 @@ TopK Shortlist::Finish() && {
   return std::move(best_);
 }
 
+// And any that tie with the last of them.
 void Shortlist::ScoreHighest(size_t count) {
-  count = std::min(count, waiting_.size());
-  const auto highest = waiting_.end() - static_cast<ptrdiff_t>(count);
-  if (count <
-      waiting_.size() / 8) {  // A small heap rarely changes, so its branches are predictable.
-    std::ranges::partial_sort(waiting_.rbegin(), std::reverse_iterator(highest), waiting_.rend(),
-                              std::greater(), &Match::score);
-  } else {
-    std::ranges::nth_element(waiting_, highest, {}, &Match::score);
-  }
+  if (waiting_.empty()) return;
+  absl::FixedArray<uint32_t, 2048> room(waiting_.size() + 16);
+  const auto places_from = [&](float least) {
+    return std::span(room).first(simd::IndicesFrom(bounds_, least, room.data()));
+  };
 
-  absl::FixedArray<Row, 256> rows(count);
-  absl::FixedArray<float, 256> scores(count);
-  std::transform(highest, waiting_.end(), rows.begin(), [](const Match& m) { return m.row; });
+  const auto highest = places_from(simd::LeastOfHighest(bounds_, count));
+  absl::FixedArray<Row, 256> rows(highest.size());
+  absl::FixedArray<float, 256> scores(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    rows[i] = waiting_[highest[i]];
+    bounds_[highest[i]] = kNoScore;
+  }
   parameters_.judge->Score(query_, rows, scores.data());
-  for (size_t i = 0; i < count; ++i) best_.Offer({rows[i], scores[i]});
-  rescored_ += count;
+  for (size_t i = 0; i < rows.size(); ++i) best_.Offer({rows[i], scores[i]});
+  rescored_ += rows.size();
 
-  // std::erase_if would branch, and guess wrong for every other row.
-  auto kept = waiting_.begin();
-  for (const float least = bar(); const Match match : std::span(waiting_.begin(), highest)) {
-    *kept = match;
-    kept += match.score >= least;
+  const auto kept = places_from(bar());
+  for (size_t i = 0; i < kept.size(); ++i) {
+    waiting_[i] = waiting_[kept[i]];
+    bounds_[i] = bounds_[kept[i]];
   }
-  waiting_.erase(kept, waiting_.end());
+  waiting_.resize(kept.size());
+  bounds_.resize(kept.size());
 }
 
 }  // namespace isotrope

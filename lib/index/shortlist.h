@@ -25,8 +25,11 @@ class Shortlist {
 
   void Add(Row row, float bound) {
     if (bound < bar()) return;
-    if (allowed_ != nullptr && !allowed_->contains(row)) return Reject({row, bound});
-    waiting_.push_back({row, bound});
+    if (allowed_ != nullptr && !allowed_->containsBulk(last_asked_, row)) {
+      return Reject({row, bound});
+    }
+    waiting_.push_back(row);
+    bounds_.push_back(bound);
     if (waiting_.size() >= room_) RaiseBar();
   }
 
@@ -51,11 +54,13 @@ class Shortlist {
 
   const SearchParameters& parameters_;
   const RowSet* allowed_;
+  roaring::BulkContext last_asked_;
   size_t query_;
   float known_bar_;
   TopK best_;
   TopK rejected_;  // The most promising rows that the filter left out, by their bounds.
-  std::vector<Match> waiting_;  // Scores here are bounds.
+  std::vector<Row> waiting_;
+  std::vector<float> bounds_;  // Theirs.
   size_t room_;
   size_t rescored_ = 0;
 };

@@ -2,116 +2,133 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <bit>
+#include <ranges>
+#include <utility>
+
+#include "lib/simd/vector.h"
 
 namespace isotrope {
 namespace {
 
-constexpr size_t kMostAtOnce = 128;
+constexpr Walk::Limits kUpperLimits{.width = 2};
 constexpr size_t kEstimatesPerForecast = 384;
+
+void ForEachBit(uint64_t bits, const auto& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
+}
 
 }  // namespace
 
-bool Walk::Run(const Links& links, const simd::LevelCodes& codes,
-               const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
-               const Limits& limits) {
-  Forget(links.vertices());
-  return Resume(links, codes, query, starts, limits);
+bool Walk::Descend(const Graph& graph, const Limits& limits) {
+  codes_ = &graph.codes();
+  for (const Vertex vertex : std::span(seen_).first(seen_count_)) seen_bits_[vertex / 64] = 0;
+  seen_bits_.resize(std::max(seen_bits_.size(), codes_->rows() / 64 + 1));
+  seen_count_ = weighed_count_ = 0;
+  for (const auto& layer : graph.layers()) {
+    Enter(*layer, layer == graph.layers().back() ? limits : kUpperLimits);
+    if (!Resume(std::array<Vertex, 1>{0})) return false;
+  }
+  return true;
 }
 
-Walk::Leaders Walk::leaders() {
-  Leaders best(std::min(kLeaders, trail_.size()));
-  std::ranges::partial_sort(trail_, trail_.begin() + std::ssize(best), std::greater<>());
-  for (size_t i = 0; i < best.size(); ++i) best[i] = trail_[i].vertex;
-  return best;
+// Every vertex of a layer is in those below it, so what has been weighed still counts.
+void Walk::Enter(const Links& layer, const Limits& limits) {
+  layer_ = &layer;
+  limits_ = &limits;
+  best_.assign(hwy::RoundUpTo(limits.width, 16), kNoBar);
+  bar_ = kNoBar;
+  frontier_.Clear();
+  trail_.clear();
+  // The latest are the best, and raise the bar against the others.
+  for (size_t end = weighed_count_, count = 0; end > 0; end -= count) {
+    count = std::min(end, kMostAtOnce / 2);
+    Admit(end - count, end);
+  }
 }
 
-bool Walk::Resume(const Links& links, const simd::LevelCodes& codes,
-                  const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
-                  const Limits& limits) {
-  size_t weighed = seen_count_;
-  See(starts, codes);
-  for (size_t next_forecast = weighed + kEstimatesPerForecast;;) {
+bool Walk::Resume(std::span<const Vertex> starts) {
+  See(starts);
+  for (size_t next_forecast = seen_count_ + kEstimatesPerForecast;;) {
     if (seen_count_ >= next_forecast) {
-      if (Forecast() > limits.most_estimates) return false;
+      if (Forecast() > limits_->most_estimates) return false;
       next_forecast = seen_count_ + std::max(kEstimatesPerForecast, seen_count_ / 8);
     }
     // The next vertex's neighbours come from memory while the last one's are weighed.
     const size_t arrived = seen_count_;
-    if (!open_.empty() && open_.front().score >= bar_) {
-      std::ranges::pop_heap(open_, std::less<>());
-      trail_.push_back(open_.back());
-      open_.pop_back();
-      See(links.PlacesOf(trail_.back().vertex), codes);
-    } else if (weighed == arrived) {
+    const std::optional<ScoredVertex> next = frontier_.Take(bar_);
+    if (next) {
+      trail_.push_back(*next);
+      See(layer_->PlacesOf(next->vertex));
+    }
+    if (weighed_count_ < arrived) {
+      Weigh(arrived);
+    } else if (!next) {
       return true;
     }
-    Weigh(weighed, arrived, links, codes, query, limits);
-    weighed = arrived;
   }
+}
+
+void Walk::See(std::span<const Vertex> vertices) {
+  if (seen_.size() < seen_count_ + vertices.size()) {
+    seen_.resize(2 * (seen_count_ + vertices.size()));
+    scores_.resize(seen_.size());
+  }
+  // A mask, since a branch for each would be guessed wrong half of the time.
+  uint64_t* const bits = seen_bits_.data();
+  uint64_t seen = ~uint64_t{0};
+  for (const Vertex vertex : std::views::reverse(vertices)) {
+    seen = 2 * seen + (bits[vertex / 64] >> vertex % 64 & 1);
+  }
+  Vertex* const first = seen_.data() + seen_count_;
+  Vertex* end = first;
+  ForEachBit(~seen, [&](size_t i) { *end++ = vertices[i]; });
+  codes_->Prefetch({first, end});
+  for (const Vertex vertex : std::span(first, end)) bits[vertex / 64] |= uint64_t{1} << vertex % 64;
+  seen_count_ += end - first;
+}
+
+void Walk::Weigh(size_t end) {
+  const size_t begin = std::exchange(weighed_count_, end);
+  codes_->Estimate(query_, {&seen_[begin], end - begin}, &scores_[begin]);
+  Admit(begin, end);
+}
+
+void Walk::Admit(size_t begin, size_t end) {
+  const std::span<const float> scores(&scores_[begin], end - begin);
+  const std::span<const Vertex> vertices(&seen_[begin], end - begin);
+  if (uint64_t better = simd::MaskFrom(scores, best_[limits_->width - 1]); better != 0) {
+    if (limits_->is_wanted) {
+      ForEachBit(better, [&](size_t i) {
+        if (!(*limits_->is_wanted)(vertices[i])) better ^= uint64_t{1} << i;
+      });
+    }
+    std::array<float, kMostAtOnce> offers;
+    size_t count = 0;
+    ForEachBit(better, [&](size_t i) { offers[count++] = scores[i]; });
+    simd::KeepHighest(best_, std::span(offers).first(count));
+    bar_ = best_[limits_->width - 1];
+    if (bar_ > kNoBar && limits_->slack > 0) {
+      // Among near-duplicates a share of the distance would be less than an estimate's error.
+      bar_ -= std::max(limits_->slack * (1 - bar_), codes_->ErrorAt(bar_));
+    }
+  }
+  ForEachBit(simd::MaskFrom(scores, bar_), [&](size_t i) {
+    layer_->Prefetch(vertices[i]);
+    frontier_.Add({scores[i], vertices[i]});
+  });
 }
 
 // Each vertex still to go on from leads to about as many new ones as those before it did.
 size_t Walk::Forecast() const {
-  const auto ahead = std::ranges::count_if(open_, [&](Step step) { return step.score >= bar_; });
+  const auto ahead =
+      std::ranges::count_if(frontier_.scores(), [&](float score) { return score >= bar_; });
   return seen_count_ + ahead * seen_count_ / trail_.size();
 }
 
-void Walk::Forget(size_t vertices) {
-  for (const Vertex vertex : std::span(seen_).first(seen_count_)) seen_bits_[vertex / 64] = 0;
-  seen_bits_.resize(std::max(seen_bits_.size(), vertices / 64 + 1));
-  seen_count_ = 0;
-  open_.clear();
-  best_.clear();
-  trail_.clear();
-  bar_ = std::numeric_limits<float>::lowest();
-}
-
-void Walk::See(std::span<const Vertex> vertices, const simd::LevelCodes& codes) {
-  if (seen_.size() < seen_count_ + kMostAtOnce) seen_.resize(2 * (seen_count_ + kMostAtOnce));
-  Vertex* const first = &seen_[seen_count_];
-  Vertex* next = first;
-  uint64_t* const bits = seen_bits_.data();
-  for (const Vertex vertex : vertices) {  // A branch would be guessed wrong half of the time.
-    const uint64_t word = bits[vertex / 64];
-    const uint64_t bit = uint64_t{1} << vertex % 64;
-    bits[vertex / 64] = word | bit;
-    *next = vertex;
-    next += (word & bit) == 0;
-  }
-  for (const Vertex vertex : std::span(first, next)) codes.Prefetch(vertex);
-  seen_count_ += next - first;
-}
-
-void Walk::Weigh(size_t begin, size_t end, const Links& links, const simd::LevelCodes& codes,
-                 const simd::LevelCodes::Query& query, const Limits& limits) {
-  const auto vertices = std::span(seen_).subspan(begin, end - begin);
-  std::array<float, kMostAtOnce> scores;
-  codes.Estimate(query, vertices, scores.data());
-  std::array<Step, kMostAtOnce> passed;
-  size_t count = 0;
-  for (size_t i = 0; i < vertices.size(); ++i) {
-    passed[count] = {scores[i], vertices[i]};
-    count += scores[i] >= bar_;
-  }
-  for (const Step step : std::span(passed).first(count)) {
-    links.Prefetch(step.vertex);
-    open_.push_back(step);
-    std::ranges::push_heap(open_, std::less<>());
-    const bool full = best_.size() == limits.width;
-    if (full && step.score <= best_.front()) continue;
-    if (limits.is_wanted && !(*limits.is_wanted)(step.vertex)) continue;
-    if (full) {
-      std::ranges::pop_heap(best_, std::greater<>());
-      best_.pop_back();
-    }
-    best_.push_back(step.score);
-    std::ranges::push_heap(best_, std::greater<>());
-  }
-  if (best_.size() < limits.width) return;
-  bar_ = best_.front();
-  // Among near-duplicates a share of the distance would be less than an estimate's error.
-  if (limits.slack > 0) bar_ -= std::max(limits.slack * (1 - bar_), codes.ErrorAt(bar_));
+float Walk::last_of_best() const {
+  const auto end = std::ranges::find(std::span(best_).first(limits_->width), kNoBar);
+  return best_.front() == kNoBar ? 0 : *std::prev(end);
 }
 
 }  // namespace isotrope

@@ -7,29 +7,21 @@
 #include <span>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
-#include "lib/index/links.h"
+#include "lib/index/frontier.h"
+#include "lib/index/graph.h"
 #include "lib/simd/level_codes.h"
 
 namespace isotrope {
 
-// A best-first walk through a graph toward one query, by estimates alone.
+// A best-first walk down a graph's layers toward one query, by estimates alone.
 //
 // It ends when the best vertex left is further than the `width`-th best seen by a share of that
-// distance. A fixed beam would spend as much on an easy query as on a
-// hard one. One thread may use it for one walk after another.
+// distance. A fixed beam would spend as much on an easy query as on a hard one.
+// One thread may use it for one walk after another.
 class Walk {
  public:
-  static constexpr size_t kLeaders = 4;
-
-  struct Step {
-    float score;
-    Vertex vertex;
-
-    bool operator<(const Step& other) const { return score < other.score; }
-    bool operator>(const Step& other) const { return score > other.score; }
-  };
+  static constexpr size_t kMostAtOnce = 64;
 
   struct Limits {
     size_t width;
@@ -39,37 +31,47 @@ class Walk {
     std::optional<absl::FunctionRef<bool(Vertex)>> is_wanted;
   };
 
-  // False if it gave up, on seeing that it would take more than `most_estimates`.
-  bool Run(const Links& links, const simd::LevelCodes& codes, const simd::LevelCodes::Query& query,
-           std::span<const Vertex> starts, const Limits& limits);
-  // Goes on with the last walk, from more places.
-  bool Resume(const Links& links, const simd::LevelCodes& codes,
-              const simd::LevelCodes::Query& query, std::span<const Vertex> starts,
-              const Limits& limits);
+  // False if it gave up, on seeing that it would take more than `most_estimates`. `goal` is a
+  // rotated vector or a vertex.
+  bool Run(const Graph& graph, const auto& goal, const Limits& limits) {
+    graph.codes().Prepare(goal, query_);
+    return Descend(graph, limits);
+  }
+  // Goes on with the last walk, whose graph and limits must still exist, from up to kMostAtOnce
+  // different places.
+  bool Resume(std::span<const Vertex> starts);
 
-  // Those that it went on from, which include the `width` best. In no order.
-  std::vector<Step>& trail() { return trail_; }
-  // The best few of them, best first.
-  using Leaders = absl::InlinedVector<Vertex, kLeaders>;
-  Leaders leaders();
+  // Those that it went on from in the last layer, which include the `width` best. In no order.
+  std::vector<ScoredVertex>& trail() { return trail_; }
   // The `width`-th best score, or the worst if it has seen fewer.
-  float last_of_best() const { return best_.empty() ? 0 : best_.front(); }
+  float last_of_best() const;
   size_t estimates() const { return seen_count_; }
 
  private:
+  static constexpr float kNoBar = std::numeric_limits<float>::lowest();
+
+  bool Descend(const Graph& graph, const Limits& limits);
+  void Enter(const Links& layer, const Limits& limits);
+  void See(std::span<const Vertex> vertices);
+  void Weigh(size_t end);
+  void Admit(size_t begin, size_t end);
   size_t Forecast() const;
-  void Forget(size_t vertices);
-  void See(std::span<const Vertex> vertices, const simd::LevelCodes& codes);
-  void Weigh(size_t begin, size_t end, const Links& links, const simd::LevelCodes& codes,
-             const simd::LevelCodes::Query& query, const Limits& limits);
+
+  const simd::LevelCodes* codes_ = nullptr;
+  simd::LevelCodes::Query query_;
 
   std::vector<uint64_t> seen_bits_;
-  std::vector<Vertex> seen_;  // In order, up to seen_count_.
+  std::vector<Vertex> seen_;   // In order, up to seen_count_.
+  std::vector<float> scores_;  // Theirs, up to weighed_count_.
   size_t seen_count_ = 0;
-  std::vector<Step> open_;   // A heap, the best in front.
-  std::vector<float> best_;  // A heap of `width` scores, the worst in front.
+  size_t weighed_count_ = 0;
+
+  const Links* layer_ = nullptr;
+  const Limits* limits_ = nullptr;  // In that layer.
+  std::vector<float> best_;         // In falling order.
   float bar_ = 0;
-  std::vector<Step> trail_;
+  Frontier frontier_;
+  std::vector<ScoredVertex> trail_;
 };
 
 }  // namespace isotrope

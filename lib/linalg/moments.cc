@@ -43,12 +43,21 @@ Moments Moments::FromParts(int64_t count, std::vector<double> sum, std::vector<d
 }
 
 void Moments::Add(const Matrix& rows, Scaling scaling) {
-  Eigen::MatrixXd columns = AsEigen(rows).transpose().cast<double>();
-  for (auto column : columns.colwise()) {
-    double length = column.norm();
-    if (scaling == Scaling::kUnitLength && length > 0) column *= 1 / std::exchange(length, 1);
+  const size_t dimension = rows.cols();
+  Eigen::MatrixXd columns(dimension, rows.rows());
+  double* const sum = sum_.data();
+  // Eigen converts one value at a time, which took as long as the product.
+  for (size_t r = 0; r < rows.rows(); ++r) {
+    const float* const row = rows[r].data();
+    double* const column = columns.data() + r * dimension;
+#pragma omp simd
+    for (size_t i = 0; i < dimension; ++i) column[i] = row[i];
+    double length = AsEigen({column, dimension}).norm();
+    const double scale =
+        scaling == Scaling::kUnitLength && length > 0 ? 1 / std::exchange(length, 1) : 1;
     length_sum_ += length;
-    AsEigen(sum_) += column;
+#pragma omp simd
+    for (size_t i = 0; i < dimension; ++i) sum[i] += column[i] *= scale;
   }
   AsEigen(gram_, columns.rows()).selfadjointView<Eigen::Lower>().rankUpdate(columns);
   count_ += columns.cols();

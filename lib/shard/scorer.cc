@@ -9,6 +9,8 @@ namespace isotrope {
 
 void Scorer::ScoreAll(size_t first_query, size_t queries, std::span<const Row> rows,
                       float* scores) const {
+  if (rows.empty()) return;
+  const auto [lowest, highest] = std::ranges::minmax(rows);
   // Gathered first, so that the cache misses overlap.
   absl::FixedArray<VectorRef, 64> vectors(rows.size());
   absl::FixedArray<float, 64> inverse_norms(rows.size());
@@ -19,10 +21,10 @@ void Scorer::ScoreAll(size_t first_query, size_t queries, std::span<const Row> r
   }
   transform_.Project(vectors, directions_[first_query].data(), queries, scores);
   for (size_t q = first_query; q < first_query + queries; ++q, scores += rows.size()) {
-    const Row excluded = excluded_[q];
-    for (size_t r = 0; r < rows.size(); ++r) {
-      const float cosine = ClampedCosine(scores[r], inverse_norms[r]);
-      scores[r] = rows[r] == excluded ? kNoScore : cosine;
+    simd::ScaleToCosines({scores, rows.size()}, inverse_norms.data());
+    if (const Row excluded = excluded_[q]; excluded >= lowest && excluded <= highest) {
+      const auto found = std::ranges::find(rows, excluded);
+      if (found != rows.end()) scores[found - rows.begin()] = kNoScore;
     }
     for (size_t r = 0; after_ != nullptr && r < rows.size(); ++r) {
       if (scores[r] > after_->cosine ||
@@ -51,14 +53,16 @@ absl::Status Scorer::OfferAll(const RowSet& among, Row first, std::span<TopK> be
     const size_t begin = tile / groups * band;
     const auto rows = std::span(all).subspan(begin, std::min(band, all.size() - begin));
     absl::FixedArray<float> scores(queries * std::min(block, rows.size()));
+    absl::FixedArray<uint32_t> passing(block + 16);
     for (size_t done = 0; done < rows.size(); done += block) {
       const auto some = rows.subspan(done, std::min(block, rows.size() - done));
       ScoreAll(first_query, queries, some, scores.data());
       absl::MutexLock lock(group_locks[tile % groups]);
       for (size_t q = 0; q < queries; ++q) {
-        for (size_t r = 0; r < some.size(); ++r) {
-          best[first_query + q].Offer({some[r], scores[q * some.size() + r]});
-        }
+        const std::span<const float> own(&scores[q * some.size()], some.size());
+        TopK& top = best[first_query + q];
+        const size_t count = simd::IndicesFrom(own, top.bar(), passing.data());
+        for (const uint32_t r : std::span(passing).first(count)) top.Offer({some[r], own[r]});
       }
     }
   });

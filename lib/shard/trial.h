@@ -36,6 +36,9 @@ class Trial {
   static absl::StatusOr<Trial> OfParaphrases(const VersionIndex& index, const Rows& rows,
                                              Task& task);
 
+  // Whether each query is on some record's subject, as most real ones are.
+  bool is_on_topic() const { return !excluded_.empty() && excluded_.front() != kNoRow; }
+
   // `index` is any index of the same transform over the same rows.
   absl::StatusOr<Outcome> Run(const VersionIndex& index, Task& task) const;
 

@@ -59,16 +59,16 @@ absl::StatusOr<Effort> Least(const VersionIndex& index, std::span<const Trial> t
   return ladder(high);
 }
 
-// The trial of blends is the last, and that of records the one before it.
 absl::StatusOr<TunedIndex> Measure(const VersionIndex& index, std::span<const Trial> trials,
                                    Task& task) {
   TunedIndex tuned{index, /*recall=*/1};
+  const auto on_topic = static_cast<double>(std::ranges::count_if(trials, &Trial::is_on_topic));
   for (const Trial& trial : trials) {
     ABSL_ASSIGN_OR_RETURN(const Trial::Outcome outcome, trial.Run(index, task));
     tuned.recall = std::min(tuned.recall, outcome.recall);
-    if (&trial == &trials.back()) break;
-    tuned.rescored = outcome.rescored;
-    tuned.cost += outcome.cost() / static_cast<double>(trials.size() - 1);
+    if (!trial.is_on_topic()) continue;
+    tuned.rescored += outcome.rescored / on_topic;
+    tuned.cost += outcome.cost() / on_topic;
   }
   return tuned;
 }

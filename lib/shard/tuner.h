@@ -13,8 +13,8 @@ namespace isotrope {
 struct TunedIndex {
   VersionIndex index;
   double recall;              // On the hardest kind of query.
-  double rescored;            // For a stored record.
-  double cost;                // Of a query that is near some record. See Trial::Outcome.
+  double rescored;            // For a query that is on topic, as is the next.
+  double cost;                // See Trial::Outcome.
   double cost_without_graph;  // Only from TuneWalk().
 };
 

@@ -86,8 +86,9 @@ class VersionIndex::Searcher {
     ABSL_RETURN_IF_ERROR(
         task.ForEachSlice(queries.size(), kWalksPerSlice, [&](size_t q, size_t end) {
           for (; q < end; ++q) {
-            if (auto found = index_.graph_->Search(unit_[q], q, k_, parameters))
+            if (auto found = index_.graph_->Search(unit_[q], q, k_, parameters)) {
               best_[q] = *std::move(found);
+            }
           }
         }));
     const auto answered =
@@ -150,7 +151,9 @@ absl::StatusOr<std::vector<std::vector<Match>>> VersionIndex::Search(const Rows&
     ABSL_RETURN_IF_ERROR(searcher.SearchIndex(task));
   }
   ABSL_RETURN_IF_ERROR(scorer.OfferAll(rows.live(), first_exact, searcher.best(), task));
-  for (size_t q = 0; q < count; ++q) results[q] = std::move(searcher.best()[q]).Sorted();
+  ABSL_RETURN_IF_ERROR(task.ForEachSlice(count, SliceFor(4096 * k), [&](size_t q, size_t end) {
+    for (; q < end; ++q) results[q] = std::move(searcher.best()[q]).Sorted();
+  }));
   return results;
 }
 

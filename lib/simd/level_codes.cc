@@ -13,10 +13,10 @@
 #include "hwy/foreach_target.h"
 // After foreach_target.h, which compiles this file once for each target.
 #include "hwy/highway.h"
+#include "lib/simd/four_sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace isotrope::simd::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 using LevelFloats = hn::CappedTag<float, 16>;
 
@@ -77,22 +77,31 @@ void EstimateDots(const LevelCodes::Query& query, const uint8_t* codes, size_t r
   const hn::RebindToSigned<decltype(d)> signed_bytes;
   const hn::Repartition<int16_t, decltype(d)> shorts;
   const hn::Repartition<int32_t, decltype(d)> ints;
+  const hn::Full128<float> four;
   const auto nibble = hn::Set(d, 15);
   const int8_t* weights = query.bytes.data();
-  for (const uint32_t row : rows) {
-    const uint8_t* code = codes + row * row_bytes;
-    auto sum = hn::Zero(ints);
-    for (size_t i = 0; i < row_bytes; i += hn::Lanes(d)) {
-      const auto both = hn::Load(d, code + i);
-      const auto upper = hn::BitCast(d, hn::ShiftRight<4>(hn::BitCast(shorts, both)));
-      const auto pairs =
-          hn::Add(hn::SatWidenMulPairwiseAdd(shorts, hn::And(both, nibble),
-                                             hn::Load(signed_bytes, weights + i)),
-                  hn::SatWidenMulPairwiseAdd(shorts, hn::And(upper, nibble),
-                                             hn::Load(signed_bytes, weights + row_bytes + i)));
-      sum = hn::Add(sum, hn::SumsOf2(pairs));
+  for (size_t first = 0; first < rows.size(); first += 4) {
+    const uint8_t* code[4];
+    hn::Vec<decltype(ints)> sums[4];
+    for (size_t r = 0; r < 4; ++r) {
+      code[r] = codes + rows[std::min(first + r, rows.size() - 1)] * row_bytes;
+      sums[r] = hn::Zero(ints);
     }
-    *out++ = query.base + query.scale * static_cast<float>(hn::ReduceSum(ints, sum));
+    for (size_t i = 0; i < row_bytes; i += hn::Lanes(d)) {
+      const auto below = hn::Load(signed_bytes, weights + i);
+      const auto above = hn::Load(signed_bytes, weights + row_bytes + i);
+      HWY_UNROLL(4) for (size_t r = 0; r < 4; ++r) {
+        const auto both = hn::Load(d, code[r] + i);
+        const auto upper = hn::BitCast(d, hn::ShiftRight<4>(hn::BitCast(shorts, both)));
+        const auto pairs =
+            hn::Add(hn::SatWidenMulPairwiseAdd(shorts, hn::And(both, nibble), below),
+                    hn::SatWidenMulPairwiseAdd(shorts, hn::And(upper, nibble), above));
+        sums[r] = hn::Add(sums[r], hn::SumsOf2(pairs));
+      }
+    }
+    const auto dots = hn::ConvertTo(four, FourSums(ints, sums));
+    hn::StoreN(hn::MulAdd(dots, hn::Set(four, query.scale), hn::Set(four, query.base)), four,
+               out + first, rows.size() - first);
   }
 }
 
@@ -106,7 +115,7 @@ namespace {
 // The best of even steps for a Gaussian, in standard deviations (Max, 1960).
 constexpr float kStepPerSpread = 0.3352f;
 constexpr float kMiddleLevel = 7.5f;
-constexpr float kMostSquaredError = 2;  // Times the usual.
+constexpr float kMostSquaredError = 4;  // Times the usual. Chance alone often gives 2.
 constexpr int kRoundings = 6;
 
 // The standard deviation of a coordinate of unit vectors that have this mean.

@@ -39,8 +39,10 @@ class LevelCodes {
   void Prepare(std::span<const float> vector, Query& query) const;
   void Prepare(uint32_t row, Query& query) const;
 
-  void Prefetch(uint32_t row) const {
-    for (size_t line = 0; line < row_bytes_; line += 64) __builtin_prefetch(code(row) + line);
+  void Prefetch(std::span<const uint32_t> rows) const {
+    for (const uint32_t row : rows) {
+      for (size_t line = 0; line < row_bytes_; line += 64) __builtin_prefetch(code(row) + line);
+    }
   }
   // The query's dot product with each row.
   void Estimate(const Query& query, std::span<const uint32_t> rows, float* out) const;

@@ -1,5 +1,10 @@
 #include "lib/simd/vector.h"
 
+#include <algorithm>
+
+#include "absl/container/fixed_array.h"
+#include "hwy/contrib/sort/vqsort.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lib/simd/vector.cc"
 #include "hwy/foreach_target.h"
@@ -41,6 +46,12 @@ void ScaleEach(float* x, size_t size, const float* scales) {
                  [](auto, auto v, auto scale) HWY_ATTR { return hn::Mul(v, scale); });
 }
 
+void ScaleToCosines(float* x, size_t size, const float* scales) {
+  hn::Transform1(Floats(), x, size, scales, [](auto d, auto v, auto scale) HWY_ATTR {
+    return hn::Clamp(hn::Mul(v, scale), hn::Set(d, -1), hn::Set(d, 1));
+  });
+}
+
 size_t IndexOfMax(const float* x, size_t size) {
   const Floats d;
   auto highest = hn::Set(d, x[0]);
@@ -55,11 +66,37 @@ size_t IndicesFrom(const float* x, size_t size, float bar, uint32_t* out) {
   size_t found = 0;
   hn::Foreach(d, x, size, hn::NaN(d), [&](auto, auto v) HWY_ATTR {
     const auto kept = hn::RebindMask(du, hn::Ge(v, hn::Set(d, bar)));
-    if (!hn::AllFalse(du, kept))
+    if (!hn::AllFalse(du, kept)) {
       found += hn::CompressStore(hn::Iota(du, first), kept, du, out + found);
+    }
     first += hn::Lanes(d);
   });
   return found;
+}
+
+uint64_t MaskFrom(std::span<const float> x, float bar) {
+  const Floats d;
+  uint64_t mask = 0;
+  for (size_t i = 0; i < x.size(); i += hn::Lanes(d)) {
+    const auto v = hn::LoadNOr(hn::NaN(d), d, &x[i], x.size() - i);
+    mask |= hn::BitsFromMask(d, hn::Ge(v, hn::Set(d, bar))) << i;
+  }
+  return mask;
+}
+
+// An insertion sort within each register. What falls out of one is offered to the next.
+void KeepHighest(std::span<float> highest, std::span<float> offers) {
+  const Floats d;
+  for (size_t i = 0; i < highest.size(); i += hn::Lanes(d)) {
+    auto held = hn::LoadU(d, &highest[i]);
+    for (float& offer : offers) {
+      const auto offered = hn::Set(d, offer);
+      const auto lower = hn::Min(held, offered);
+      offer = hn::ExtractLane(lower, hn::Lanes(d) - 1);
+      held = hn::Max(held, hn::IfThenElse(hn::FirstN(d, 1), offered, hn::Slide1Up(d, lower)));
+    }
+    hn::StoreU(held, d, &highest[i]);
+  }
 }
 
 }  // namespace isotrope::simd::HWY_NAMESPACE
@@ -88,9 +125,31 @@ void ScaleEach(std::span<float> x, const float* scales) {
   HWY_DYNAMIC_DISPATCH(ScaleEach)(x.data(), x.size(), scales);
 }
 
+HWY_EXPORT(ScaleToCosines);
+void ScaleToCosines(std::span<float> x, const float* scales) {
+  HWY_DYNAMIC_DISPATCH(ScaleToCosines)(x.data(), x.size(), scales);
+}
+
+HWY_EXPORT(MaskFrom);
+uint64_t MaskFrom(std::span<const float> x, float bar) {
+  return HWY_DYNAMIC_DISPATCH(MaskFrom)(x, bar);
+}
+
+HWY_EXPORT(KeepHighest);
+void KeepHighest(std::span<float> highest, std::span<float> offers) {
+  HWY_DYNAMIC_DISPATCH(KeepHighest)(highest, offers);
+}
+
 HWY_EXPORT(IndexOfMax);
 size_t IndexOfMax(std::span<const float> x) {
   return HWY_DYNAMIC_DISPATCH(IndexOfMax)(x.data(), x.size());
+}
+
+float LeastOfHighest(std::span<const float> x, size_t count) {
+  absl::FixedArray<float, 2048> copy(x.begin(), x.end());
+  const size_t place = std::min(count, x.size()) - 1;
+  hwy::VQSelect(copy.data(), copy.size(), place, hwy::SortDescending());
+  return copy[place];
 }
 
 HWY_EXPORT(IndicesFrom);

@@ -20,12 +20,25 @@ void Scale(std::span<float> x, float scale);
 // x *= scales, element by element.
 void ScaleEach(std::span<float> x, const float* scales);
 
+// x = x * scales, element by element, held within [-1, 1].
+void ScaleToCosines(std::span<float> x, const float* scales);
+
 // The place of the first of the largest values. `x` is not empty.
 size_t IndexOfMax(std::span<const float> x);
+
+// The lowest of the `count` highest values, or of all if there are fewer. Neither is empty.
+float LeastOfHighest(std::span<const float> x, size_t count);
 
 // Writes the places of the values that reach `bar`, in order, and returns how many there are.
 // `out` needs room for x.size() + 16.
 size_t IndicesFrom(std::span<const float> x, float bar, uint32_t* out);
+
+// The same as a bit for each of at most 64 values.
+uint64_t MaskFrom(std::span<const float> x, float bar);
+
+// Leaves in `highest`, which is in falling order, the highest of its own values and of `offers`.
+// Its size is a multiple of 16. `offers` is overwritten.
+void KeepHighest(std::span<float> highest, std::span<float> offers);
 
 }  // namespace isotrope::simd
 

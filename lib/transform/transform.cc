@@ -65,10 +65,12 @@ Transform::Transform(Parameters parameters) : parameters_(std::move(parameters))
   if (form != Form::kDiagonal) {
     packed_ = simd::PackedMatrix(weights);
     const Matrix transpose = weights.Transposed();
-    // Then one query's two products share a matrix, which may stay in the cache between them.
-    is_symmetric_ = form == Form::kDense && weights.rows() == weights.cols() &&
-                    std::ranges::equal(transpose.values(), weights.values());
-    if (!is_symmetric_) packed_transpose_ = simd::PackedMatrix(transpose);
+    if (form == Form::kDense && weights.rows() == weights.cols() &&
+        std::ranges::equal(transpose.values(), weights.values())) {
+      symmetric_.emplace(weights);
+    } else {
+      packed_transpose_ = simd::PackedMatrix(transpose);
+    }
   }
   const float squared_norm = simd::Dot(weights.values(), weights.values());
   gain_ = form == Form::kProjection ? 1 : std::sqrt(squared_norm / static_cast<float>(mean.size()));
@@ -96,8 +98,15 @@ Matrix Transform::Multiply(Matrix rows, bool transposed) const {
       break;
     }
     case Form::kDense:
-      return product(transposed && !is_symmetric_ ? packed_transpose_ : packed_, rows);
+      return product(transposed ? packed_transpose_ : packed_, rows);
   }
+  return rows;
+}
+
+// Queries often come one at a time, and records in bulk.
+Matrix Transform::MultiplyQueries(Matrix rows, bool transposed) const {
+  if (!symmetric_) return Multiply(std::move(rows), transposed);
+  symmetric_->Multiply(rows);
   return rows;
 }
 
@@ -113,15 +122,19 @@ float Transform::InverseNorm(const VectorRef& vector, float norm) const {
 }
 
 MappedRecords Transform::Map(std::span<const VectorRef> vectors, Side side) const {
-  return MapEach(vectors, [side](size_t) { return side; });
+  const auto side_of = [side](size_t) { return side; };
+  return Normalized(Multiply(Centred(vectors, side_of), /*transposed=*/false), vectors);
 }
 
-MappedRecords Transform::MapEach(std::span<const VectorRef> vectors,
-                                 absl::FunctionRef<Side(size_t)> side_of) const {
+Matrix Transform::Centred(std::span<const VectorRef> vectors,
+                          absl::FunctionRef<Side(size_t)> side_of) const {
   Matrix centred(vectors.size(), input_dimension());
   for (size_t i = 0; i < vectors.size(); ++i) Centre(vectors[i], side_of(i), centred[i].data());
-  MappedRecords mapped{Multiply(std::move(centred), /*transposed=*/false),
-                       std::vector<float>(vectors.size())};
+  return centred;
+}
+
+MappedRecords Transform::Normalized(Matrix products, std::span<const VectorRef> vectors) const {
+  MappedRecords mapped{std::move(products), std::vector<float>(vectors.size())};
   for (size_t i = 0; i < vectors.size(); ++i) {
     const float norm = std::sqrt(simd::Dot(mapped.unit[i], mapped.unit[i]));
     mapped.inverse_norms[i] = InverseNorm(vectors[i], norm);
@@ -137,9 +150,11 @@ absl::StatusOr<MappedQueries> Transform::MapQueries(std::span<const VectorRef> v
   const size_t slice = SliceFor(2 * cost(), /*least=*/24);
   ABSL_RETURN_IF_ERROR(task.ForEachSlice(vectors.size(), slice, [&](size_t begin, size_t end) {
     const auto side_of = [&](size_t i) { return sides.empty() ? Side::kQuery : sides[begin + i]; };
-    Matrix unit = MapEach(vectors.subspan(begin, end - begin), side_of).unit;
+    const auto some = vectors.subspan(begin, end - begin);
+    Matrix unit =
+        Normalized(MultiplyQueries(Centred(some, side_of), /*transposed=*/false), some).unit;
     std::ranges::copy(unit.values(), queries.unit[begin].data());
-    const Matrix directions = Multiply(std::move(unit), /*transposed=*/true);
+    const Matrix directions = MultiplyQueries(std::move(unit), /*transposed=*/true);
     std::ranges::copy(directions.values(), queries.directions[begin].data());
   }));
   for (size_t i = 0; i < vectors.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "lib/base/matrix.h"
 #include "lib/base/task.h"
 #include "lib/simd/packed_matrix.h"
+#include "lib/simd/symmetric_matrix.h"
 #include "lib/simd/vector.h"
 
 namespace isotrope {
@@ -102,15 +104,17 @@ class Transform {
   explicit Transform(Parameters parameters);
 
   Matrix Multiply(Matrix rows, bool transposed) const;
-  MappedRecords MapEach(std::span<const VectorRef> vectors,
-                        absl::FunctionRef<Side(size_t)> side_of) const;
+  Matrix MultiplyQueries(Matrix rows, bool transposed) const;
+  Matrix Centred(std::span<const VectorRef> vectors, absl::FunctionRef<Side(size_t)> side_of) const;
+  // `products` has W (x - mean) for each of `vectors`.
+  MappedRecords Normalized(Matrix products, std::span<const VectorRef> vectors) const;
 
   Parameters parameters_;
   simd::PackedMatrix packed_;
   simd::PackedMatrix packed_transpose_;
-  float gain_;  // What W does to the length of a random vector.
+  std::optional<simd::SymmetricMatrix> symmetric_;  // Takes its place, where W is symmetric.
+  float gain_;                                      // What W does to the length of a random vector.
   bool is_identity_;
-  bool is_symmetric_ = false;
 };
 
 }  // namespace isotrope

@@ -2,9 +2,11 @@
 
 #include "hwy/targets.h"
 #include "lib/simd/centred_dots.h"
+#include "lib/simd/level_codes.h"
 #include "lib/simd/packed_matrix.h"
 #include "lib/simd/rotation.h"
 #include "lib/simd/sign_scan.h"
+#include "lib/simd/symmetric_matrix.h"
 #include "lib/simd/vector.h"
 #include "tests/lib/support.h"
 
@@ -41,6 +43,74 @@ TEST_P(SimdTest, VectorOperationsMatchLoopsAtLengthsWithTails) {
     std::vector<uint32_t> found(size + 16);
     found.resize(simd::IndicesFrom(m[0], -0.2f, found.data()));
     EXPECT_EQ(found, expected);
+
+    std::vector<float> falling(m[0].begin(), m[0].end());
+    std::ranges::sort(falling, std::greater());
+    EXPECT_EQ(simd::LeastOfHighest(m[0], 12), falling[std::min<size_t>(12, size) - 1]);
+
+    uint64_t mask = 0;
+    for (const uint32_t i : expected) mask |= i < 64 ? uint64_t{1} << i : 0;
+    EXPECT_EQ(simd::MaskFrom(m[0].first(std::min<size_t>(size, 64)), -0.2f), mask);
+
+    std::ranges::copy(m[0], x.begin());
+    simd::ScaleToCosines(x, m[1].data());
+    for (size_t i = 0; i < size; ++i) EXPECT_EQ(x[i], std::clamp(m[0][i] * m[1][i], -1.f, 1.f));
+  }
+}
+
+TEST_P(SimdTest, KeepHighestMatchesASort) {
+  for (const size_t size : {16, 48}) {
+    Matrix offers = Gaussian(20, 7, size);
+    offers[9][3] = offers[0][0] = 2;
+    std::vector<float> highest(size, -9);
+    std::vector<float> all = highest;
+    for (size_t round = 0; round < offers.rows(); ++round) {
+      all.insert(all.end(), offers[round].begin(), offers[round].end());
+      std::ranges::sort(all, std::greater());
+      simd::KeepHighest(highest, offers[round]);
+      ASSERT_THAT(highest, testing::ElementsAreArray(all.data(), size));
+    }
+  }
+}
+
+TEST_P(SimdTest, SymmetricProductIsRightAndTheSameInAnyBatch) {
+  for (const size_t size : {1, 5, 16, 77}) {
+    Matrix weights = Gaussian(size, size, 1);
+    for (size_t r = 0; r < size; ++r) {
+      for (size_t c = 0; c < r; ++c) weights[c][r] = weights[r][c];
+    }
+    const simd::SymmetricMatrix symmetric(weights);
+    const Matrix in = Gaussian(11, size, 2);
+    Matrix out = in;
+    symmetric.Multiply(out);
+    for (size_t r = 0; r < in.rows(); ++r) {
+      Matrix alone = in.Only(r);
+      symmetric.Multiply(alone);
+      ASSERT_THAT(alone[0], testing::ElementsAreArray(out[r]));
+      for (size_t o = 0; o < size; ++o) ASSERT_NEAR(out[r][o], ExactDot(weights[o], in[r]), 2e-5);
+    }
+  }
+}
+
+TEST_P(SimdTest, LevelCodesEstimateTheDotWithWhatTheyDecodeTo) {
+  for (const size_t dimension : {64, 384}) {
+    Matrix rows = Gaussian(8, dimension, 1);
+    simd::LevelCodes codes(std::vector<float>(dimension), rows.rows());
+    for (uint32_t r = 0; r < rows.rows(); ++r) {
+      simd::Scale(rows[r], VectorRef::Of(rows[r]).inverse_length);
+      ASSERT_TRUE(codes.Set(r, rows[r]));
+    }
+    simd::LevelCodes::Query query;
+    codes.Prepare(rows[0], query);
+    const std::vector<uint32_t> asked = {5, 0, 7, 2, 2, 1};  // Ends in a part of a four.
+    std::vector<float> estimates(asked.size() + 1, 42);
+    codes.Estimate(query, asked, estimates.data());
+    std::vector<float> decoded(dimension + 64);
+    for (size_t i = 0; i < asked.size(); ++i) {
+      EXPECT_NEAR(estimates[i], ExactDot(rows[0], codes.Decode(asked[i], decoded.data())), 3e-3);
+      EXPECT_NEAR(estimates[i], ExactDot(rows[0], rows[asked[i]]), 3 * codes.ErrorAt(estimates[i]));
+    }
+    EXPECT_EQ(estimates.back(), 42) << "wrote past the end";
   }
 }
 
