@@ -56,7 +56,10 @@ struct Dispatcher::Admitted {
 };
 
 Dispatcher::Dispatcher(const Keyring& keys, absl::Duration slow_call)
-    : keys_(keys), log_(slow_call), writers_(kWriterThreads), patient_(kPatientThreads) {}
+    : keys_(keys),
+      log_(slow_call),
+      writers_(kWriterThreads, Priority::kBackground),
+      patient_(kPatientThreads, Priority::kBackground) {}
 
 void Dispatcher::Open(Engine& engine, size_t queue) {
   lanes_.emplace_back("quick", engine.node() ? searchers_.emplace(kSearcherThreads) : engine.pool(),

@@ -1,80 +1,115 @@
 #include "lib/base/pool.h"
 
 #include <omp.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <chrono>
+#include <cstdint>
 #include <utility>
 
 namespace isotrope {
 namespace {
 
-constexpr std::chrono::milliseconds kLongestBackgroundWait{4};
-constexpr std::chrono::milliseconds kQuietTime{20};
+constexpr int kNicer = 5;  // Which leaves it a quarter of a core that another thread wants.
+constexpr std::chrono::microseconds kTurn{250};
 
 thread_local const Pool* owner = nullptr;
+thread_local bool is_in_background = false;
+
+// The first version of struct sched_attr, which older C libraries do not declare.
+struct SchedulingAttributes {
+  uint32_t size = sizeof(SchedulingAttributes);
+  uint32_t policy = SCHED_BATCH;  // It interrupts nobody when it wakes.
+  uint64_t flags = 0;
+  int32_t nice = 0;
+  uint32_t priority = 0;
+  uint64_t slice_nanoseconds = std::chrono::nanoseconds(kTurn).count();
+  uint64_t deadline = 0;
+  uint64_t period = 0;
+};
+
+// A refusal only costs latency.
+void MoveThisThreadToBackground() {
+  const SchedulingAttributes attributes{.nice = getpriority(PRIO_PROCESS, getpid()) + kNicer};
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+  is_in_background = true;
+}
 
 }  // namespace
 
-Pool::Pool(size_t threads) : size_(threads) {
-  for (size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+void GiveWay() {
+  thread_local std::chrono::steady_clock::time_point due;
+  if (!is_in_background || std::chrono::steady_clock::now() < due) return;
+  std::this_thread::yield();
+  due = std::chrono::steady_clock::now() + kTurn;
+}
+
+Pool::Pool(size_t threads, Priority highest) : size_(threads), highest_(highest) {
+  absl::MutexLock lock(mu_);
+  Muster(highest);  // Now, since a thread is as nice as the one that starts it.
 }
 
 Pool::~Pool() {
   {
     absl::MutexLock lock(mu_);
+    // Work may post more, at either priority.
+    mu_.Await(absl::Condition(+[](size_t* count) { return *count == 0; }, &unfinished_));
     closing_ = true;
   }
-  posted_.SignalAll();
-  for (std::jthread& thread : threads_) thread.join();
+  for (Crew* crew : {&foreground_, &background_}) {
+    crew->posted.SignalAll();
+    crew->threads.clear();
+  }
 }
 
 void Pool::Post(absl::AnyInvocable<void() &&> work, Priority priority) {
-  {
-    absl::MutexLock lock(mu_);
-    (priority == Priority::kForeground ? foreground_ : background_).push_back(std::move(work));
-  }
-  posted_.Signal();
+  absl::ReleasableMutexLock lock(mu_);
+  Crew& crew = Muster(highest_ == Priority::kBackground ? highest_ : priority);
+  crew.queue.push_back(std::move(work));
+  ++unfinished_;
+  lock.Release();
+  crew.posted.Signal();
 }
 
 bool Pool::OwnsThisThread() const { return owner == this; }
 
 bool Pool::HasBacklog() const {
   absl::MutexLock lock(mu_);
-  return !foreground_.empty();
+  return !foreground_.queue.empty();
 }
 
-void Pool::Work() {
+Pool::Crew& Pool::Muster(Priority priority) {
+  Crew& crew = priority == Priority::kForeground ? foreground_ : background_;
+  while (crew.threads.size() < size_) {
+    crew.threads.emplace_back([this, priority, &crew] {
+      if (priority == Priority::kBackground) MoveThisThreadToBackground();
+      Work(crew);
+    });
+  }
+  return crew;
+}
+
+void Pool::Work(Crew& crew) {
   owner = this;
   omp_set_num_threads(1);  // Or BLAS and FAISS start a team of their own under each thread.
   absl::MutexLock lock(mu_);
-  while (!closing_ || !foreground_.empty() || !background_.empty()) {
-    Queue* queue = NextQueue();
-    if (queue == nullptr) {
-      posted_.WaitWithTimeout(
-          &mu_, background_.empty() ? absl::InfiniteDuration() : absl::FromChrono(kQuietTime));
+  while (!closing_) {
+    if (crew.queue.empty()) {
+      crew.posted.Wait(&mu_);
       continue;
     }
-    const size_t background = queue == &background_ ? 1 : 0;
-    auto work = std::move(queue->front());
-    queue->pop_front();
-    in_background_ += background;
+    auto work = std::move(crew.queue.front());
+    crew.queue.pop_front();
     mu_.unlock();
     std::move(work)();
     work = nullptr;  // What it captured may be slow to free.
+    GiveWay();
     mu_.lock();
-    in_background_ -= background;
+    --unfinished_;
   }
-}
-
-Pool::Queue* Pool::NextQueue() {
-  const Clock::time_point now = Clock::now();
-  const bool keep_free = now < quiet_from_ && in_background_ > 0 && in_background_ + 1 == size_;
-  if (!background_.empty() && !keep_free && (foreground_.empty() || now >= background_due_)) {
-    background_due_ = now + kLongestBackgroundWait;
-    return &background_;
-  }
-  if (foreground_.empty()) return nullptr;
-  quiet_from_ = now + kQuietTime;
-  return &foreground_;
 }
 
 }  // namespace isotrope

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <deque>
 #include <thread>
@@ -14,12 +13,16 @@ namespace isotrope {
 
 enum class Priority { kForeground, kBackground };
 
-// A fixed set of threads. Foreground work goes first; so that a busy server still finishes its
-// fits, one piece of background work may jump the queue every few milliseconds. While foreground
-// work keeps arriving, one thread stays free for it. Thread-safe.
+// On a background thread, lets any thread that waits for this core have it. The kernel would only
+// look at its next tick, milliseconds away. It is cheap enough to call for each record.
+void GiveWay();
+
+// A fixed set of threads, which start work in the order posted. Background work has threads of its
+// own, which the kernel interrupts for foreground work, but never starves. Thread-safe.
 class Pool {
  public:
-  explicit Pool(size_t threads);
+  // With Priority::kBackground, all of its work is background work.
+  explicit Pool(size_t threads, Priority highest = Priority::kForeground);
   // Runs what is queued, then joins.
   ~Pool();
 
@@ -31,24 +34,22 @@ class Pool {
   bool HasBacklog() const;
 
  private:
-  using Queue = std::deque<absl::AnyInvocable<void() &&>>;
+  struct Crew {
+    std::deque<absl::AnyInvocable<void() &&>> queue;
+    absl::CondVar posted;
+    std::vector<std::jthread> threads;
+  };
 
-  using Clock = std::chrono::steady_clock;
-
-  void Work();
-  // Null if this thread should wait.
-  Queue* NextQueue() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  Crew& Muster(Priority priority) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void Work(Crew& crew);
 
   const size_t size_;
+  const Priority highest_;
   mutable absl::Mutex mu_;
-  absl::CondVar posted_;
-  Queue foreground_ ABSL_GUARDED_BY(mu_);
-  Queue background_ ABSL_GUARDED_BY(mu_);
-  Clock::time_point background_due_ ABSL_GUARDED_BY(mu_);
-  Clock::time_point quiet_from_ ABSL_GUARDED_BY(mu_);
-  size_t in_background_ ABSL_GUARDED_BY(mu_) = 0;
+  Crew foreground_ ABSL_GUARDED_BY(mu_);
+  Crew background_ ABSL_GUARDED_BY(mu_);
+  size_t unfinished_ ABSL_GUARDED_BY(mu_) = 0;
   bool closing_ ABSL_GUARDED_BY(mu_) = false;
-  std::vector<std::jthread> threads_;
 };
 
 }  // namespace isotrope

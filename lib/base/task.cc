@@ -58,8 +58,7 @@ absl::Status Task::ForEachSlice(size_t count, size_t slice,
   const bool takes_part = pool_ == nullptr || pool_->OwnsThisThread();
   const size_t workers = pool_ == nullptr ? 1 : std::min(pool_->size(), loop->slices);
   for (size_t i = takes_part ? 1 : 0; i < workers; ++i) Loop::Help(loop, *pool_, priority_);
-  while (takes_part && loop->RunOne()) {
-  }
+  while (takes_part && loop->RunOne()) GiveWay();
   loop->done.wait();
   return loop->skipped ? absl::CancelledError("cancelled") : absl::OkStatus();
 }

@@ -196,6 +196,7 @@ absl::StatusOr<SharedStore::Stretch> Collection::ReadLog(
     const size_t shard = followers.size() == 1 ? 0 : BucketOf(record.id) % followers.size();
     if (fits) followers[shard].Apply(record, revision);
     on_change(record.id);
+    GiveWay();
     return fits;
   };
   SharedStore::Stretch read;
@@ -211,7 +212,7 @@ absl::StatusOr<SharedStore::Stretch> Collection::ReadLog(
 
 absl::Status Collection::Index(std::vector<Shard::Follower> followers, Snapshot& next) const {
   const Recipes loaded = next.catalogue->LoadedRecipes();
-  Task task(host_.pool, Priority::kForeground);  // What is committed cannot be called off.
+  Task task(host_.pool, Priority::kBackground);  // What is committed cannot be called off.
   for (Shard::Follower& follower : followers) {
     const auto images = [&](VersionNumber number) {
       return ReadIndexImage(cache_, next, number, followers.size());

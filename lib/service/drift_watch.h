@@ -57,7 +57,7 @@ class DriftWatch {
   absl::Notification stopped_;
   mutable absl::Mutex mu_;
   std::map<CollectionId, Watched> watched_ ABSL_GUARDED_BY(mu_);
-  Pool thread_{1};  // Last, so that it is joined first.
+  Pool thread_{1, Priority::kBackground};  // Last, so that it is joined first.
 };
 
 }  // namespace isotrope

@@ -30,7 +30,9 @@ Engine::Engine(std::unique_ptr<Store> store, const EngineOptions& options)
                                                memory_, options.share, options.node}),
       pool_(options.threads > 0 ? options.threads : UsableCores()),
       jobs_(pool_, memory_, options.node),
-      shadow_threads_(peers_ == nullptr ? nullptr : std::make_unique<Pool>(pool_.size())) {}
+      shadow_threads_(peers_ == nullptr
+                          ? nullptr
+                          : std::make_unique<Pool>(pool_.size(), Priority::kBackground)) {}
 
 Engine::~Engine() {
   jobs_.Stop();

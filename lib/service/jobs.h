@@ -75,7 +75,7 @@ class Jobs {
   std::map<std::pair<CollectionId, uint64_t>, std::shared_ptr<Active>> active_ ABSL_GUARDED_BY(mu_);
   // The latest news from each other node, and the collection that it is about.
   std::map<std::string, std::pair<CollectionId, v1::Job>> elsewhere_ ABSL_GUARDED_BY(mu_);
-  Pool thread_{1};  // Last, so that it is joined first.
+  Pool thread_{1, Priority::kBackground};  // Last, so that it is joined first.
 };
 
 }  // namespace isotrope

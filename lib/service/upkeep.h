@@ -48,7 +48,7 @@ class Upkeep {
   std::set<CollectionId> waiting_ ABSL_GUARDED_BY(mu_);
   size_t unfinished_ ABSL_GUARDED_BY(mu_) = 0;
   DriftWatch drift_{pool_};
-  Pool thread_{1};  // Last, so that it is joined first.
+  Pool thread_{1, Priority::kBackground};  // Last, so that it is joined first.
 };
 
 }  // namespace isotrope

@@ -6,6 +6,7 @@
 #include "absl/log/log.h"
 #include "absl/synchronization/mutex.h"
 #include "lib/base/errors.h"
+#include "lib/base/pool.h"
 #include "lib/store/backups.h"
 #include "lib/store/data_directory.h"
 #include "lib/store/sqlite_backup.h"
@@ -92,6 +93,7 @@ class SqliteStore final : public Store {
         ABSL_RETURN_IF_ERROR(
             db.Run("DELETE FROM records WHERE collection = ? AND id = ?", collection, record.id));
         ABSL_RETURN_IF_ERROR(AddRecord(db, collection, revision, record));
+        GiveWay();
       }
       ABSL_RETURN_IF_ERROR(WriteEntries(db, collection, revision, batch.entries));
       return db.Run("UPDATE collections SET revision = ? WHERE id = ?", revision, collection);

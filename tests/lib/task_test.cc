@@ -1,5 +1,7 @@
 #include "lib/base/task.h"
 
+#include <unistd.h>
+
 #include "absl/synchronization/notification.h"
 #include "lib/base/hash.h"
 #include "tests/lib/support.h"
@@ -31,19 +33,34 @@ TEST(TaskTest, AnAbandonedLoopStopsAtTheNextSlice) {
   EXPECT_EQ(slices, 3);
 }
 
-TEST(PoolTest, ForegroundOvertakesABacklogOfBackgroundWork) {
-  absl::Notification queued;
-  int background_done = 0;
-  int done_before_foreground = -1;
+TEST(PoolTest, ForegroundWorkNeverWaitsForBackgroundWorkWhichIsNicer) {
+  absl::Notification searched;
+  int foreground_nice = -1;
+  int background_nice = -1;
   {
     Pool pool(1);
-    pool.Post([&] { queued.WaitForNotification(); });
-    for (int i = 0; i < 1000; ++i) pool.Post([&] { ++background_done; }, Priority::kBackground);
-    pool.Post([&] { done_before_foreground = background_done; });
-    queued.Notify();
+    pool.Post([&] { searched.WaitForNotification(); }, Priority::kBackground);
+    pool.Post([&] { background_nice = nice(0); }, Priority::kBackground);
+    pool.Post([&] {
+      foreground_nice = nice(0);
+      searched.Notify();
+    });
   }
-  EXPECT_EQ(background_done, 1000);
-  EXPECT_THAT(done_before_foreground, testing::AllOf(testing::Ge(0), testing::Lt(100)));
+  EXPECT_EQ(foreground_nice, nice(0));
+  EXPECT_EQ(background_nice, std::min(foreground_nice + 5, 19));
+}
+
+TEST(PoolTest, FinishesWhatItsWorkPostsWhileItCloses) {
+  int done = 0;
+  {
+    std::function<void()> relay;
+    Pool pool(2);
+    relay = [&] {
+      if (++done < 1000) pool.Post(relay, done % 2 ? Priority::kBackground : Priority::kForeground);
+    };
+    pool.Post(relay);
+  }
+  EXPECT_EQ(done, 1000);
 }
 
 TEST(HashTest, MatchesThePublishedValues) {
