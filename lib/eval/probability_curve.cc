@@ -24,8 +24,8 @@ absl::StatusOr<v1::ProbabilityCurve> CurveThrough(std::span<const kernel::Event>
   for (const kernel::Event& hit : hits) queries.insert(hit.group);
   if (hits.size() < kFewestLabelledHits || queries.size() < kFewestLabelledQueries) {
     return Unmet("too few labels to fit a probability: there are ", hits.size(), " hits of ",
-                 queries.size(), " queries, and it takes ", kFewestLabelledHits, " of ",
-                 kFewestLabelledQueries);
+                 queries.size(), " queries, and it takes at least ", kFewestLabelledHits,
+                 " hits and ", kFewestLabelledQueries, " queries");
   }
   const size_t relevant = std::ranges::count(hits, true, &kernel::Event::happened);
   if (const size_t rarer = std::min(relevant, hits.size() - relevant); rarer < kFewestOfEachClass) {

@@ -21,4 +21,11 @@ inline simdjson::simdjson_result<simdjson::dom::element> ParseJson(std::string_v
   return parser.parse(json.data(), json.size());
 }
 
+// simdjson's own words for a syntax error are about its internals.
+inline const char* JsonFault(simdjson::error_code error) {
+  return error == simdjson::TAPE_ERROR
+             ? "look for a key without double quotes, or a missing or extra comma or bracket"
+             : simdjson::error_message(error);
+}
+
 }  // namespace isotrope

@@ -160,7 +160,7 @@ absl::StatusOr<v1::Filter> FilterFromJson(std::string_view json) {
   const auto parsed = ParseJson(json);
   if (parsed.error() == simdjson::DEPTH_ERROR) return Exhausted("the depth of JSON", kJsonDepth);
   if (parsed.error() != simdjson::SUCCESS) {
-    return Invalid("it is not valid JSON: ", simdjson::error_message(parsed.error()));
+    return Invalid("it is not valid JSON: ", JsonFault(parsed.error()));
   }
   v1::Filter filter;
   ABSL_RETURN_IF_ERROR(ReadFilter(parsed.value_unsafe(), filter));

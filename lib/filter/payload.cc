@@ -89,7 +89,7 @@ absl::Status CheckPayload(std::string_view payload) {
     return Invalid("its payload is nested deeper than the limit of ", kJsonDepth);
   }
   if (parsed.error() != simdjson::SUCCESS) {
-    return Invalid("its payload is not valid JSON: ", simdjson::error_message(parsed.error()));
+    return Invalid("its payload is not valid JSON: ", JsonFault(parsed.error()));
   }
   return parsed.is_object() ? absl::OkStatus() : Invalid("its payload must be a JSON object");
 }

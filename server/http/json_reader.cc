@@ -14,6 +14,7 @@
 #include "google/protobuf/reflection.h"
 #include "isotrope/v1/filter.pb.h"
 #include "lib/base/errors.h"
+#include "lib/filter/json.h"
 #include "server/http/json.h"
 #include "simdjson.h"
 
@@ -33,7 +34,7 @@ absl::Status Under(const absl::Status& status, const auto&... step) {
 }
 
 absl::Status Malformed(simdjson::error_code error) {
-  return Invalid(" is not valid JSON: ", simdjson::error_message(error));
+  return Invalid(" is not valid JSON: ", JsonFault(error));
 }
 
 bool Is(Value value, json_type wanted) {
