@@ -1,6 +1,9 @@
 add_executable(library_bench library_bench.cc)
 target_link_libraries(library_bench PRIVATE isotrope_shard isotrope_cli_io absl::flags_parse)
 
+add_executable(scan_bandwidth scan_bandwidth.cc)
+target_link_libraries(scan_bandwidth PRIVATE isotrope_simd isotrope_cli_io)
+
 add_executable(service_bench service_bench.cc)
 target_link_libraries(
   service_bench PRIVATE isotrope_server isotrope_client isotrope_cli_io absl::flags_parse)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <iostream>
 #include <string>
 #include <utility>
@@ -26,6 +27,7 @@ T Must(absl::StatusOr<T> result) {
 inline Matrix ReadNpy(const std::string& path) {
   const auto reader = Must(cli::OpenNpy(path));
   std::vector<float> values;
+  values.reserve(std::filesystem::file_size(path) / sizeof(float));
   size_t dimension = 1;
   for (v1::Record row; Must(reader->Next(row)); row.Clear()) {
     values.insert(values.end(), row.vector().begin(), row.vector().end());

@@ -1,7 +1,9 @@
 """Sweeps Isotrope and its peers over one set and one transform, writing a line for each point."""
 
 import argparse
+import ctypes
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,7 +25,21 @@ def unit(rows):
 
 
 def transformed(path, tensors):
-    return unit((unit(np.load(path).astype(np.float32)) - tensors["mean"]) @ tensors["matrix"].T)
+    rows = unit(np.load(path).astype(np.float32, copy=False))
+    rows -= tensors["mean"]
+    return unit(rows @ tensors["matrix"].T)
+
+
+def whiten(rows):
+    """What a refit takes in NumPy, before any index is built."""
+    centred = rows - rows.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    return unit(centred @ (axes / np.sqrt(variances + 1e-3 * variances.mean()) @ axes.T))
+
+
+def anonymous_bytes():
+    ctypes.CDLL(None).malloc_trim(0)
+    return 1024 * int(re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def timed(work):
@@ -102,9 +118,12 @@ def measurements(args):
     rows = transformed(args.rows, tensors)
     judge = Judge(rows, transformed(args.queries, tensors), max(args.ks))
     overhead = python_overhead()
+    numpy_seconds = timed(lambda: whiten(rows))[0] if args.spec == "zca" else None
     for name in args.peers:
+        before = anonymous_bytes()
         seconds, built = timed(lambda name=name: LIBRARIES[name](rows))
-        yield {"name": name, "build_seconds": seconds}
+        costs = {"build_seconds": seconds, "numpy_seconds": numpy_seconds}
+        yield {"name": name, **costs, "bytes_per_row": (anonymous_bytes() - before) / len(rows)}
         for k in args.ks:
             yield from ({"name": name, **point} for point in sweep(built, judge, k, overhead))
         del built

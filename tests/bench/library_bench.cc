@@ -1,5 +1,6 @@
 // Recall against speed for one shard, in process. Every time includes transforming the query.
 
+#include <array>
 #include <fstream>
 #include <memory>
 #include <thread>
@@ -35,7 +36,6 @@ namespace {
 
 using Results = std::vector<std::vector<Match>>;
 
-constexpr size_t kSingleQueries = 500;
 constexpr float kLeastSlack = 0.01f;
 constexpr float kTie = 1e-5f;  // The peers' recall allows the same.
 
@@ -75,12 +75,15 @@ struct Searcher {
     }
     const double batched =
         BestSeconds(runs, [&] { Search(index, 0, queries.rows(), {.k = k}, pooled); });
-    const size_t singles = std::min(kSingleQueries, queries.rows());
+    const auto n = static_cast<double>(queries.rows());
+    // As many as the peers get: a quarter of a second's worth.
+    const auto in_time =
+        static_cast<size_t>(0.25 * n / batched / std::thread::hardware_concurrency());
+    const size_t singles = std::min(std::clamp<size_t>(in_time, 50, 500), queries.rows());
     const double single = BestSeconds(runs, [&] {
       Task alone;
       for (size_t q = 0; q < singles; ++q) Search(index, q, 1, {.k = k}, alone);
     });
-    const auto n = static_cast<double>(queries.rows());
     return {{"k", k},
             {"recall", good / n / k},
             {"batched_qps", n / batched},
@@ -109,13 +112,23 @@ void Run() {
       Seconds([&] { transform = std::make_shared<Transform>(FitTransform(spec, rows, task)); });
   std::ofstream(absl::GetFlag(FLAGS_export_to), std::ios::binary) << ToSafetensors(*transform, {});
   std::optional<VersionIndex> index;
-  const double build_seconds =
-      Seconds([&] { index = Must(PlanIndex(transform, {}, rows, 1, task)).index; });
+  const double build_seconds = Seconds([&] {
+    index = Must(PlanIndex(transform, {}, rows, 1, task)).index;
+    Must(index->moments().At(*transform, rows, task));  // A version cannot give z without them.
+  });
   Print({{"fit_seconds", fit_seconds},
          {"build_seconds", build_seconds},
          {"bytes_per_row", static_cast<double>(index->bytes()) / rows.count()},
          {"method", index->recipe().plan->method},
          {"partitions", index->recipe().plan->centres.rows()}});
+
+  const double map_seconds = BestSeconds(3, [&] {
+    Task alone;
+    for (size_t q = 0; q < queries.rows(); ++q) {
+      Must(transform->MapQueries(std::array{VectorRef::Of(queries[q])}, alone));
+    }
+  });
+  Print({{"transform_microseconds", 1e6 * map_seconds / queries.rows()}});
 
   std::vector<size_t> ks;
   for (const std::string& k : absl::GetFlag(FLAGS_ks)) ks.push_back(std::stoul(k));

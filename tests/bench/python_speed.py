@@ -10,6 +10,7 @@ import argparse
 import asyncio
 import gc
 import json
+import random
 import subprocess
 import tempfile
 import time
@@ -67,13 +68,15 @@ def main() -> None:
     parser.add_argument("rows", type=Path)
     parser.add_argument("queries", type=Path)
     parser.add_argument("--count", type=int, default=10**9, help="use only this many rows")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--bin", type=Path, default=BIN)
     args = parser.parse_args()
 
     clients = {"c++": cpp, "python": python, "asyncio": lambda *given: python(*given, True)}
     runs: dict[str, list[Rates]] = {name: [] for name in clients}
-    for name, client in [*clients.items()] * args.repeats:
+    order = [*clients.items()] * args.repeats
+    random.Random(0).shuffle(order)  # Whichever follows the C++ client is slower.
+    for name, client in order:
         with tempfile.TemporaryDirectory() as scratch:
             runs[name].append(client(args, Path(scratch) / "data"))
     for job in ("upsert", "search"):

@@ -53,85 +53,122 @@ def versus_best(run, k, level, mode):
     return f"**{ours / speeds[best]:.2f}x** {ours:,.0f} / {speeds[best]:,.0f} {best}"
 
 
-def default_rows(title, run):
+def figures_of(lines):
+    """What was measured once for a contender, and not at each point."""
+    return {key: value for line in lines if "k" not in line for key, value in line.items()}
+
+
+def default_row(title, run):
     """The plan of a new version, and the graph that a busy one may get."""
-    lines = run["isotrope"]
-    figures = {key: value for line in lines if "k" not in line for key, value in line.items()}
-    figures["build_seconds"] += figures["fit_seconds"]
-    for point in lines:
-        if point.get("k") != 10 or point["setting"] not in ("default", "graph"):
-            continue
-        graph = point["setting"] == "graph"
-        yield [
-            title,
-            "graph" if graph else figures["method"],
-            f"{point['recall']:.3f}",
-            f"{point['single_qps']:,.0f}",
-            f"{point['batched_qps']:,.0f}",
-            f"{figures['graph_seconds' if graph else 'build_seconds']:.1f}",
-            f"{figures['graph_bytes_per_row' if graph else 'bytes_per_row']:.0f}",
-        ]
+    figures = figures_of(run["isotrope"])
+    points = {line["setting"]: line for line in run["isotrope"] if line.get("k") == 10}
+    costs = {
+        "default": (figures["fit_seconds"] + figures["build_seconds"], figures["bytes_per_row"]),
+        "graph": (figures.get("graph_seconds"), figures.get("graph_bytes_per_row")),
+    }
+    cells = [
+        "{recall:.3f}, {single_qps:,.0f}, {batched_qps:,.0f} | {:.1f} s, {:.0f} B".format(
+            *cost, **points[setting]
+        )
+        if setting in points
+        else "- | -"
+        for setting, cost in costs.items()
+    ]
+    return [title, *cells, f"{figures['transform_microseconds']:.1f}"]
+
+
+def peer_rows(title, run):
+    """Each peer's own speeds, and its refit with NumPy against ours."""
+    ours = figures_of(run["isotrope"])
+    for name, lines in run.items():
+        figures = figures_of(lines)
+        if figures.get("numpy_seconds"):
+            refit = figures["numpy_seconds"] + figures["build_seconds"]
+            ratio = refit / (ours["fit_seconds"] + ours["build_seconds"])
+            speeds = (speed_at(lines, *at, "batched_qps") for at in LEVELS)
+            cells = [f"{speed:,.0f}" if speed else "-" for speed in speeds]
+            yield [
+                title,
+                name,
+                *cells,
+                f"{refit:.1f} ({ratio:.1f}x)",
+                f"{figures['bytes_per_row']:,.0f}",
+            ]
 
 
 def plot(runs, path):
-    size = (3.6 * len(runs), 7)
-    figure, axes = plt.subplots(2, len(runs), figsize=size, squeeze=False, layout="constrained")
+    """A column for each transform, and two rows for each set."""
+    sets, specs = (sorted({title.split()[part] for title in runs}) for part in (0, 1))
+    figure, axes = plt.subplots(
+        2 * len(sets),
+        len(specs),
+        figsize=(max(4 * len(specs), 8), 5.5 * len(sets)),
+        squeeze=False,
+        layout="constrained",
+    )
     names = sorted({name for run in runs.values() for name in run} - {"isotrope", "faiss-flat"})
     styles = {
         name: {"color": f"C{i}", "marker": "osv^Dx+*"[i], "lw": 1} for i, name in enumerate(names)
     }
     styles["isotrope"] = {"color": "black", "marker": "o", "lw": 2.5}
     handles = {}
-    for column, (title, run) in zip(axes.T, runs.items(), strict=True):
-        for axis, (mode, label) in zip(column, MODES.items(), strict=True):
+    for title, run in runs.items():
+        of_set, spec = title.split()
+        pair = axes[2 * sets.index(of_set) :][:2, specs.index(spec)]
+        for axis, (mode, label) in zip(pair, MODES.items(), strict=True):
             for name in sorted(run.keys() & styles.keys()):
                 recall, speed = frontier(run[name], 10, mode).T
                 [handles[name]] = axis.plot(1 - recall, speed, markersize=4, **styles[name])
-            axis.set(
-                xscale="log", yscale="log", xlim=(0.15, 0.004), title=title, xlabel="recall@10"
-            )
+            axis.set(xscale="log", yscale="log", xlim=(0.15, 0.004))
+            axis.set_title(f"{title}: {label.lower()}", fontsize=10)
             axis.set_xticks([0.1, 0.05, 0.02, 0.01], ["0.90", "0.95", "0.98", "0.99"])
             axis.set_xticks([], minor=True)
-            axis.set_ylabel(f"{label}: queries/s")
             axis.grid(alpha=0.3)
+    figure.supylabel("Queries a second, against recall@10")
     figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=5)
     figure.savefig(path, dpi=80)
 
 
-def main():
-    folder = Path(sys.argv[1])
+def report_libraries(folder):
     runs = {path.stem.replace(".", " "): read(path) for path in sorted(folder.glob("*.jsonl"))}
+    if not runs:
+        return
+    levels = [f"recall@{k} = {level}" for k, level in LEVELS]
     for mode, label in MODES.items():
-        table(
-            [label, *(f"recall@{k} = {level}" for k, level in LEVELS)],
-            [
-                [title, *(versus_best(run, *at, mode) for at in LEVELS)]
-                for title, run in runs.items()
-            ],
-        )
-    header = ["At the default target", "Plan", "recall@10", "Single, queries/s"]
-    header += ["Batched, queries/s", "Fit and build, s", "Bytes a record"]
-    table(header, [row for title, run in runs.items() for row in default_rows(title, run)])
+        rows = [
+            [title, *(versus_best(run, *at, mode) for at in LEVELS)] for title, run in runs.items()
+        ]
+        table([label, *levels], rows)
+    header = ["At the default target", "New: recall@10, single, batched", "Fit, a record"]
+    header += [
+        "Graph: recall@10, single, batched",
+        "Linking, a record",
+        "One query's transform, µs",
+    ]
+    table(header, [default_row(title, run) for title, run in runs.items()])
+    header = ["Batched", "Peer", *levels, "Refit with NumPy, s", "Bytes a record"]
+    table(header, [row for title, run in runs.items() for row in peer_rows(title, run)])
     plot(runs, folder / "recall.png")
 
-    services = [
-        (path.name.split(".")[0], json.loads(path.read_text()))
-        for path in sorted(folder.glob("*.service.json"))
-    ]
+
+def report_services(folder):
+    paths = sorted(folder.glob("*.service.json"))
+    services = [json.loads(path.read_text()) for path in paths]
+
+    def cell(value):
+        return "" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
     if services:
         table(
-            ["Through gRPC", *(name for name, _ in services)],
-            [
-                [
-                    key,
-                    *(
-                        f"{figures[key]:,.0f}" if figures[key] >= 100 else f"{figures[key]:.3g}"
-                        for _, figures in services
-                    ),
-                ]
-                for key in services[0][1]
-            ],
+            ["Through gRPC", *(path.name.split(".")[0] for path in paths)],
+            [[key, *(cell(of.get(key)) for of in services)] for key in max(services, key=len)],
         )
+
+
+def main():
+    folder = Path(sys.argv[1])
+    report_libraries(folder)
+    report_services(folder)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 // Each feature's time through gRPC, from the C++ client to a server in this process.
 
+#include <malloc.h>
+
 #include <atomic>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "absl/flags/flag.h"
@@ -27,6 +30,16 @@ namespace {
 constexpr size_t kClients = 16;
 constexpr std::chrono::seconds kSpell{2};
 
+// What the kernel cannot drop without swapping.
+double AnonymousBytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "RssAnon:";) {
+  }
+  double kibibytes = 0;
+  QCHECK(status >> kibibytes);
+  return 1024 * kibibytes;
+}
+
 template <typename Request>
 Request About(std::string_view collection = "bench") {
   Request request;
@@ -45,6 +58,7 @@ class Bench {
              Search(0, 1);
            }));
     Report("settle_seconds", Seconds([&] { AwaitPlan(); }));
+    AwaitQuiet();
     Report("diagnose_seconds", Seconds([&] { Must(client_->Call(About<v1::DiagnoseRequest>())); }));
     Report("refit_seconds", Seconds([&] { Refit(); }));
 
@@ -55,7 +69,10 @@ class Bench {
     Report("statistics_warm_ms", 1e3 * BestSeconds(100, statistics));
     Report("threshold_warm_ms", 1e3 * BestSeconds(100, [&] { Must(client_->Call(threshold)); }));
 
+    AwaitQuiet();
     Report("batched_when_new_qps", BatchedRate());
+    Report("resident_when_new_bytes_a_record", ResidentBytes() / count_);
+    Report("restart_when_new_seconds", Restart());
     if (!absl::GetFlag(FLAGS_only_new)) RunBusy();
     server_.reset();
     std::filesystem::remove_all(data_);
@@ -65,21 +82,72 @@ class Bench {
  private:
   void RunBusy() {
     Report("until_planned_as_busy_seconds", Seconds([&] { BecomeBusy(); }));
+    AwaitQuiet();
     Report("batched_qps", BatchedRate());
     ReportLatency("idle", 1, [] { std::this_thread::sleep_for(kSpell); });
     ReportLatency("16_clients", kClients, [] { std::this_thread::sleep_for(kSpell); });
     ReportLatency("during_refit", 1, [&] { Fit(); });
-    ReportLatency("during_load", 1, [&] { Load("other", std::min<size_t>(count_, 100'000)); });
+    ReportLatency("during_bulk_load", 1, [&] { Load("other", std::min<size_t>(count_, 100'000)); });
 
     auto unload = About<v1::UnloadVersionRequest>();
     unload.set_version("3");
     Must(client_->Call(unload));
     Must(client_->Call(About<v1::DropCollectionRequest>("other")));
+    AwaitQuiet();
+    ReportLatency("during_steady_load", 1, [&] { WriteSteadily(); });
+    Report("resident_bytes_a_record", ResidentBytes() / count_);
+    Report("restart_seconds", Restart());
+  }
+
+  // Until upkeep, which saves the cache in the background, is done.
+  static void AwaitQuiet() {
+    for (std::clock_t before = 0; std::clock() - before > CLOCKS_PER_SEC / 50;) {
+      before = std::clock();
+      std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    }
+  }
+
+  void Stop() {
+    AwaitQuiet();
     server_.reset();
-    Report("restart_seconds", Seconds([&] {
-             Start();
-             Search(0, 1);
-           }));
+  }
+
+  double Restart(std::optional<size_t> vector_memory = std::nullopt) {
+    if (server_) Stop();
+    return Seconds([&] {
+      Start(vector_memory);
+      Search(0, 1);
+    });
+  }
+
+  // With the vectors mapped, and both `raw` and the fitted version loaded.
+  double ResidentBytes() {
+    Stop();
+    malloc_trim(0);
+    const double before = AnonymousBytes();
+    Restart(/*vector_memory=*/0);
+    return AnonymousBytes() - before;
+  }
+
+  // A thousand records a second, into the collection that is being searched.
+  void WriteSteadily() {
+    constexpr size_t kBatch = 50;
+    constexpr std::chrono::milliseconds kInterval{50};
+    Client writer({.server = server_->address()});
+    auto due = std::chrono::steady_clock::now();
+    for (size_t batch = 0; batch < static_cast<size_t>(kSpell / kInterval); ++batch) {
+      auto upsert = About<v1::UpsertRequest>();
+      for (size_t i = 0; i < kBatch; ++i) *upsert.add_records() = RecordOf(batch * kBatch + i);
+      Must(writer.Call(upsert));
+      std::this_thread::sleep_until(due += kInterval);
+    }
+  }
+
+  v1::Record RecordOf(size_t row) const {
+    v1::Record record;
+    record.set_id(absl::StrCat(row));
+    record.mutable_vector()->Assign(rows_[row % count_].begin(), rows_[row % count_].end());
+    return record;
   }
 
   double BatchedRate() {
@@ -88,8 +156,9 @@ class Bench {
 
   void Report(const std::string& name, double value) { results_[name] = value; }
 
-  void Start() {
-    server_ = Must(Server::Start({.data = data_, .listen = "127.0.0.1:0"}));
+  void Start(std::optional<size_t> vector_memory = std::nullopt) {
+    server_ = Must(
+        Server::Start({.data = data_, .listen = "127.0.0.1:0", .vector_memory = vector_memory}));
     client_ = std::make_unique<Client>(ClientOptions{.server = server_->address()});
   }
 
@@ -97,13 +166,9 @@ class Bench {
     auto create = About<v1::CreateCollectionRequest>(collection);
     create.set_dimension(rows_.cols());
     Must(client_->Call(create));
-    Upserter upserter(*client_, About<v1::UpsertRequest>(collection));
-    for (size_t i = 0; i < count; ++i) {
-      v1::Record record;
-      record.set_id(absl::StrCat(i));
-      record.mutable_vector()->Assign(rows_[i].begin(), rows_[i].end());
-      QCHECK_OK(upserter.Add(std::move(record)));
-    }
+    Client loader({.server = server_->address()});  // Or searches would queue behind its batches.
+    Upserter upserter(loader, About<v1::UpsertRequest>(collection));
+    for (size_t i = 0; i < count; ++i) QCHECK_OK(upserter.Add(RecordOf(i)));
     QCHECK_OK(upserter.Flush());
   }
 
