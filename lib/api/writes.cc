@@ -16,6 +16,19 @@ namespace {
 
 constexpr size_t kMostUpdatedBytes = size_t{1} << 30;
 
+// Nobody knows whether a damaged record matches a filter, and a replica may yet bring it back.
+absl::Status CheckNoneIsLost(const Scope& scope, Task& task) {
+  ABSL_ASSIGN_OR_RETURN(const auto lost, scope.owned().AllLost(task));
+  return lost.empty() ? absl::OkStatus() : DamagedRecord(lost.front().id);
+}
+
+absl::StatusOr<std::vector<RecordView>> EveryId(const Snapshot& records, Task& task) {
+  ABSL_ASSIGN_OR_RETURN(auto all, records.AllIds(task));
+  ABSL_ASSIGN_OR_RETURN(const auto lost, records.AllLost(task));
+  all.insert(all.end(), lost.begin(), lost.end());
+  return all;
+}
+
 // The records that a request's ids and filter choose. An empty filter is more often a slip than a
 // wish to change everything, so by itself it is refused.
 absl::StatusOr<std::vector<RecordView>> ChosenBy(const auto& request, const Scope& scope,
@@ -24,12 +37,13 @@ absl::StatusOr<std::vector<RecordView>> ChosenBy(const auto& request, const Scop
     if (!scope.has_condition()) {
       return Invalid("the filter has no condition, so it would choose every record");
     }
+    ABSL_RETURN_IF_ERROR(CheckNoneIsLost(scope, task));
     return ids_only ? scope.matching().AllIds(task) : scope.matching().AllRecords(task);
   }
   for (int i = 0; i < request.ids_size(); ++i) {
     ABSL_RETURN_IF_ERROR(About(CheckId(request.ids(i)), "record ", i));
   }
-  // A damaged record can still be deleted by its id, but nobody knows whether it matches a filter.
+  // A damaged record can still be deleted by its id.
   const IfLost if_lost = ids_only && !scope.has_condition() ? IfLost::kIdAlone : IfLost::kDataLoss;
   ABSL_ASSIGN_OR_RETURN(const auto found,
                         scope.matching().Find(IdsOf(request), task, {.if_lost = if_lost}));
@@ -78,6 +92,7 @@ absl::Status Replace(Call call, const v1::ReplaceRequest& request, v1::ReplaceRe
 
   return Write(*collection, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, snapshot, request));
+    ABSL_RETURN_IF_ERROR(CheckNoneIsLost(scope, call.task));
     ABSL_ASSIGN_OR_RETURN(const auto going, scope.matching().AllIds(call.task));
     for (const RecordView& old : going) {
       if (!coming.contains(old.id))
@@ -144,7 +159,7 @@ absl::Status Delete(Call call, const v1::DeleteRequest& request, v1::DeleteRespo
   return Write(*collection, response, [&](const Snapshot& snapshot, Batch& batch) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const Scope scope, ScopeOf(call, snapshot, request));
     ABSL_ASSIGN_OR_RETURN(const auto chosen,
-                          request.all() ? scope.owned().AllIds(call.task)
+                          request.all() ? EveryId(scope.owned(), call.task)
                                         : ChosenBy(request, scope, /*ids_only=*/true, call.task));
     for (const RecordView& record : chosen)
       batch.records.push_back({.id = staging.Keep(scope.owned().StoredId(record.id))});

@@ -109,6 +109,9 @@ absl::Status ShardAnswer::Fill(const wire::AskRequest& question, const Snapshot&
         entries_.push_back({question.list().ids_only() ? RecordView{record.id} : record});
       }
       break;
+    case wire::AskRequest::kLost:
+      for (const RecordView& record : records.LostHere()) entries_.push_back({record});
+      break;
     case wire::AskRequest::kPage:
       if (records.lost != nullptr) head_.add_lost()->set_id(*records.lost->begin());
       for (const RecordView& record :

@@ -39,6 +39,9 @@ struct Census {
 
 using LostIds = std::set<std::string, std::less<>>;
 
+// The DataLoss that names it.
+absl::Status DamagedRecord(std::string_view id);
+
 // What stands for a record that was left out as damaged.
 enum class IfLost { kMissing, kDataLoss, kIdAlone };
 
@@ -95,6 +98,9 @@ struct Snapshot {
   }
   // The same, but nothing besides the ids need be there.
   absl::StatusOr<std::vector<RecordView>> AllIds(Task& task) const;
+  // The tenant's records that are left out as damaged, whatever the filter. They are ids alone.
+  absl::StatusOr<std::vector<RecordView>> AllLost(Task& task) const;
+  std::vector<RecordView> LostHere() const;
   // See FingerprintsOf(). In no particular order.
   absl::StatusOr<std::vector<uint32_t>> FingerprintsThrough(Revision through, Task& task) const;
 

@@ -27,6 +27,14 @@ absl::StatusOr<std::unique_ptr<Reservation>> RoomToGather(const Snapshot& snapsh
   return room;
 }
 
+absl::StatusOr<Records> Joined(Records here, RemoteShards::Round others, Task& task) {
+  ABSL_ASSIGN_OR_RETURN(const auto answers, others.Await(task));
+  for (const auto& answer : answers) {
+    answer->ForEachRecord([&](const wire::Record& record) { here.push_back(FromWire(record)); });
+  }
+  return here;
+}
+
 absl::StatusOr<Records> ListRecords(const Snapshot& snapshot, Revision after, Revision through,
                                     bool ids_only, Task& task) {
   auto others = AskOthers(snapshot, [&](auto& question) {
@@ -40,18 +48,14 @@ absl::StatusOr<Records> ListRecords(const Snapshot& snapshot, Revision after, Re
     all.swap(part);
     all.insert(all.begin(), part.begin(), part.end());
   }
-  ABSL_ASSIGN_OR_RETURN(const auto answers, others.Await(task));
-  for (const auto& answer : answers) {
-    answer->ForEachRecord([&](const wire::Record& record) { all.push_back(FromWire(record)); });
-  }
-  return all;
+  return Joined(std::move(all), std::move(others), task);
 }
+
+}  // namespace
 
 absl::Status DamagedRecord(std::string_view id) {
   return ToStatus(Damage{.kind = Damage::kRecord, .key = std::string(id)});
 }
-
-}  // namespace
 
 absl::StatusOr<std::vector<std::optional<RecordView>>> Snapshot::Find(
     std::span<const std::string_view> ids, Task& task, FindOptions options) const {
@@ -165,6 +169,21 @@ absl::StatusOr<Records> Snapshot::AllIds(Task& task) const {
   return ListRecords(*this, /*after=*/0, revision, /*ids_only=*/true, task);
 }
 
+Records Snapshot::LostHere() const {
+  Records here;
+  if (lost == nullptr) return here;
+  const std::string prefix = StoredId("");
+  for (const std::string_view id : *lost) {
+    if (id.starts_with(prefix)) here.push_back({id.substr(prefix.size())});
+  }
+  return here;
+}
+
+absl::StatusOr<Records> Snapshot::AllLost(Task& task) const {
+  auto others = AskOthers(*this, [](auto& question) { question.set_lost(true); });
+  return Joined(LostHere(), std::move(others), task);
+}
+
 absl::StatusOr<std::vector<uint32_t>> Snapshot::FingerprintsThrough(Revision through,
                                                                     Task& task) const {
   auto others = AskOthers(*this, [&](auto& question) { question.set_fingerprints(through); });
@@ -188,6 +207,7 @@ absl::StatusOr<std::vector<std::optional<RecordView>>> FindInAnyMemory(
     for (size_t i = 0; i < ids.size(); ++i) {
       if (!found[i]) left.push_back(ids[i]);
     }
+    if (left.empty()) break;
     ABSL_ASSIGN_OR_RETURN(const auto more, snapshot.Find(left, task, {.ask_own_shard = true}));
     for (auto next = more.begin(); auto& record : found) {
       if (!record) record = *next++;

@@ -239,6 +239,8 @@ def test_every_node_names_a_record_that_no_replica_has(postgres, start_cluster, 
             node.Get(ids=["6", "7", "8"])
         with fails("DATA_LOSS", "7"):
             node.stored()
+        with fails("DATA_LOSS", "7"):
+            node.Delete(filter={"json": '{"absent": 1}'})
     assert nodes[0].Delete(ids=["7"]).deleted == 1
     assert [len(node.stored()) for node in nodes] == [39, 39]
 

@@ -69,6 +69,8 @@ def test_a_damaged_record_is_left_out_and_named(server, api, cli, tmp_path, part
         lambda: docs.Get(ids=["record-06", "record-07"]),
         lambda: docs.search_one("record-07"),
         lambda: docs.UpdatePayload(ids=["record-07"], payload="{}"),
+        lambda: docs.Delete(filter={"json": '{"absent": 1}'}),
+        lambda: docs.Replace(filter={"json": '{"absent": 1}'}),
     ):
         with fails("DATA_LOSS", "record-07"):
             call()
@@ -96,6 +98,9 @@ def test_a_damaged_record_is_not_another_tenants_of_the_same_id(server, api):
     with fails("DATA_LOSS"):
         docs.Get(ids=["a"], tenant="ada")
     assert docs.Get(ids=["a"], tenant="bob").missing_ids == ["a"]
+    assert docs.Delete(all=True, tenant="bob").deleted == 0
+    assert docs.Delete(all=True, tenant="ada").deleted == 1
+    assert docs.Get(ids=["a"], tenant="ada").missing_ids == ["a"]
 
 
 def test_damage_while_serving_is_repaired_from_memory(server, api, cli):
