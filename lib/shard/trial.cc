@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status_macros.h"
 #include "lib/base/hash.h"
 #include "lib/shard/sample.h"
@@ -15,10 +17,14 @@ constexpr size_t kBlendQueries = 96;
 constexpr size_t kRecordsPerBlend = 64;
 constexpr uint64_t kSeed = 0x747269616c;  // Not the seed of the sample that places the centres.
 
-std::vector<Row> SomeRecords(const Rows& rows) {
+// One of each vector: a record with ten copies would be a query that no index can miss.
+std::vector<Row> SomeRecords(const Rows& rows, size_t most) {
+  absl::flat_hash_set<std::string_view> taken;
   std::vector<Row> drawn;
-  for (const Drawn& one : DrawSample(rows, rows.live(), kRecordQueries, kSeed)) {
-    drawn.push_back(one.row);
+  for (const Drawn& one : DrawSample(rows, rows.live(), kBlendQueries * kRecordsPerBlend, kSeed)) {
+    const auto* bytes = reinterpret_cast<const char*>(rows.vector(one.row).values);
+    if (taken.emplace(bytes, rows.dimension() * sizeof(float)).second) drawn.push_back(one.row);
+    if (drawn.size() == most) break;
   }
   return drawn;
 }
@@ -26,7 +32,7 @@ std::vector<Row> SomeRecords(const Rows& rows) {
 }  // namespace
 
 absl::StatusOr<Trial> Trial::OfRecords(const VersionIndex& index, const Rows& rows, Task& task) {
-  const std::vector<Row> drawn = SomeRecords(rows);
+  const std::vector<Row> drawn = SomeRecords(rows, kRecordQueries);
   Trial trial(rows);
   ABSL_RETURN_IF_ERROR(trial.Prepare(index, rows.Vectors(drawn), drawn, task));
   return trial;
@@ -38,13 +44,13 @@ absl::StatusOr<Trial> Trial::OfBlends(const VersionIndex& index, const Rows& row
 
 absl::StatusOr<Trial> Trial::OfParaphrases(const VersionIndex& index, const Rows& rows,
                                            Task& task) {
-  return OfSums(index, rows, SomeRecords(rows),
+  return OfSums(index, rows, SomeRecords(rows, kRecordQueries),
                 /*share=*/0.5, task);
 }
 
 absl::StatusOr<Trial> Trial::OfSums(const VersionIndex& index, const Rows& rows,
                                     std::span<const Row> subjects, float share, Task& task) {
-  const std::vector<VectorRef> parts = SampleVectors(rows, kBlendQueries * kRecordsPerBlend, kSeed);
+  const std::vector<VectorRef> parts = rows.Vectors(SomeRecords(rows, SIZE_MAX));
   const bool normalize = index.recipe().transform->parameters().normalize;
   Matrix sums(parts.empty() ? 0 : subjects.size(), rows.dimension());
   std::vector<VectorRef> vectors;

@@ -1,5 +1,7 @@
 """The scan and FAISS indexes against exact search, on real embeddings."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -32,6 +34,12 @@ def cosines_under(collection, version):
             [collection.apply(part, version=version) for part in np.array_split(VECTORS, 3)]
         ).T
     )
+
+
+def overlap_with_exact(collection, queries, **options):
+    found, truth = (collection.search(queries, exact=e, **options) for e in (False, True))
+    pairs = zip(found.results, truth.results, strict=True)
+    return np.mean([len(set(ids_of(a)) & set(ids_of(b))) for a, b in pairs]) / 10
 
 
 def assert_scores_are_exact(reply, cosines):
@@ -97,6 +105,25 @@ def test_a_collection_moves_to_the_scan_as_it_grows(api):
     assert oracle.recall(collection.search(QUERIES), unit(QUERIES) @ unit(VECTORS).T) >= 0.98
 
 
+def test_recall_holds_while_a_collection_grows_a_hundredfold(api, rng):
+    vectors = cone(rng, 80_200, 48)
+    queries, records = vectors[:200], vectors[200:]
+    collection = api.load(records[:800])
+    version = collection.fit("zca")
+    for start, end in itertools.pairwise([800, 3000, 9000, 27_000, 80_000]):
+        collection.upsert(records[start:end], range(start, end))
+        assert overlap_with_exact(collection, queries, version=version) >= 0.97
+    eventually(lambda: collection.version(version).plan.count > 40_000)
+    assert collection.version(version).plan.method == "scan"
+    assert overlap_with_exact(collection, queries, version=version) >= 0.98
+
+
+def test_recall_holds_where_most_records_are_copies_of_a_few(api):
+    collection = api.load(np.vstack([VECTORS[:3000], np.repeat(VECTORS[:20], 300, axis=0)]))
+    version = collection.fit("zca", index={"kind": "scan"})
+    assert overlap_with_exact(collection, QUERIES, version=version) >= 0.98
+
+
 def test_a_version_that_takes_traffic_gets_a_graph_and_keeps_it_through_a_restart(
     start_server, rng
 ):
@@ -117,9 +144,7 @@ def test_a_version_that_takes_traffic_gets_a_graph_and_keeps_it_through_a_restar
 
     for kept in [100, 50, 20, 1]:
         options = {"filter": {"json": f'{{"slot": {{"$lt": {kept}}}}}'}}
-        found, truth = (collection.search(queries, exact=e, **options) for e in (False, True))
-        pairs = zip(found.results, truth.results, strict=True)
-        assert np.mean([len(set(ids_of(a)) & set(ids_of(b))) for a, b in pairs]) >= 9.7
+        assert overlap_with_exact(collection, queries, **options) >= 0.97
 
     before = collection.search(queries)
     assert server.stop() == 0
