@@ -52,7 +52,7 @@ def speeds_of(search, queries):
     requests = list(map(search.request_for, queries[:, None]))
     many, one = (json.loads(replay(search, requests, clients=n)) for n in (CLIENTS, 1))
     inverted = {"1/p50": 1 / one["p50_ms"], "1/p99": 1 / one["p99_ms"]}
-    return {"qps": many["qps"], **inverted, "single_calls": one["calls"]}
+    return {"qps": many["qps"], **inverted, "calls_timed": one["calls"]}
 
 
 def sweep(name, server, queries, judge):
@@ -91,11 +91,11 @@ def measure(args):
         rows = transformed(args.rows, tensors)[: args.count]
         queries = transformed(args.queries, tensors)
         judge = Judge(rows, queries[:JUDGED_QUERIES], K)
-        print(f"isotrope: busy after {server.details['busy_seconds']:.1f} s", file=sys.stderr)
+        load, busy = (server.details[f"{step}_seconds"] for step in ("load", "busy"))
         (point,) = sweep("isotrope", server, asked, judge)
         yield [
             f"Isotrope, {point['setting']}",
-            f"{server.seconds:.1f} (load alone {server.details['load_seconds']:.1f})",
+            f"{load:.1f}; fitted {server.seconds:.1f}; busy {server.seconds + busy:.1f}",
             *memory_cells(server),
             f"{point['recall']:.3f}",
             *speed_cells(*(point[mode] for mode in modes)),

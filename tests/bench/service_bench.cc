@@ -137,8 +137,9 @@ class Bench {
     auto due = std::chrono::steady_clock::now();
     for (size_t batch = 0; batch < static_cast<size_t>(kSpell / kInterval); ++batch) {
       auto upsert = About<v1::UpsertRequest>();
-      for (size_t i = 0; i < kBatch; ++i) *upsert.add_records() = RecordOf(batch * kBatch + i);
-      Must(writer.Call(upsert));
+      for (size_t i = 0; i < kBatch; ++i)
+        *upsert.add_records() = RecordOf(count_ + batch * kBatch + i);
+      QCHECK_EQ(Must(writer.Call(upsert)).inserted(), kBatch);
       std::this_thread::sleep_until(due += kInterval);
     }
   }
