@@ -47,9 +47,9 @@ void GiveWay() {
   due = std::chrono::steady_clock::now() + kTurn;
 }
 
-Pool::Pool(size_t threads, Priority highest) : size_(threads), highest_(highest) {
+Pool::Pool(size_t threads, Priority ceiling) : size_(threads), ceiling_(ceiling) {
   absl::MutexLock lock(mu_);
-  Muster(highest);  // Now, since a thread is as nice as the one that starts it.
+  CrewFor(ceiling);  // Now, since a thread is as nice as the one that starts it.
 }
 
 Pool::~Pool() {
@@ -67,7 +67,7 @@ Pool::~Pool() {
 
 void Pool::Post(absl::AnyInvocable<void() &&> work, Priority priority) {
   absl::ReleasableMutexLock lock(mu_);
-  Crew& crew = Muster(highest_ == Priority::kBackground ? highest_ : priority);
+  Crew& crew = CrewFor(ceiling_ == Priority::kBackground ? ceiling_ : priority);
   crew.queue.push_back(std::move(work));
   ++unfinished_;
   lock.Release();
@@ -81,7 +81,7 @@ bool Pool::HasBacklog() const {
   return !foreground_.queue.empty();
 }
 
-Pool::Crew& Pool::Muster(Priority priority) {
+Pool::Crew& Pool::CrewFor(Priority priority) {
   Crew& crew = priority == Priority::kForeground ? foreground_ : background_;
   while (crew.threads.size() < size_) {
     crew.threads.emplace_back([this, priority, &crew] {

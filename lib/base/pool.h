@@ -21,8 +21,8 @@ void GiveWay();
 // own, which the kernel interrupts for foreground work, but never starves. Thread-safe.
 class Pool {
  public:
-  // With Priority::kBackground, all of its work is background work.
-  explicit Pool(size_t threads, Priority highest = Priority::kForeground);
+  // Work runs in the background if either `ceiling` or its own priority says so.
+  explicit Pool(size_t threads, Priority ceiling = Priority::kForeground);
   // Runs what is queued, then joins.
   ~Pool();
 
@@ -34,17 +34,19 @@ class Pool {
   bool HasBacklog() const;
 
  private:
+  // The threads of one priority.
   struct Crew {
     std::deque<absl::AnyInvocable<void() &&>> queue;
     absl::CondVar posted;
     std::vector<std::jthread> threads;
   };
 
-  Crew& Muster(Priority priority) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  // Starts its threads, if this is its first work.
+  Crew& CrewFor(Priority priority) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void Work(Crew& crew);
 
   const size_t size_;
-  const Priority highest_;
+  const Priority ceiling_;
   mutable absl::Mutex mu_;
   Crew foreground_ ABSL_GUARDED_BY(mu_);
   Crew background_ ABSL_GUARDED_BY(mu_);

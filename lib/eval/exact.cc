@@ -28,14 +28,12 @@ absl::Status Scan(const Contender& contender, const Library& library,
 
     std::vector<float> bars(queries.size());
     std::vector<float> margins(queries.size());
-    std::vector<uint32_t> passing(queries.size() + 16);
     absl::MutexLock lock(mu);
     std::ranges::transform(rankings, bars.begin(), &Ranking::bar);
     for (Row row = begin; row < end; ++row) {
       const std::span<const float> of_row = cosines[row - begin];
       simd::ScaleAndShift(of_row.data(), 1, bars, margins.data());
-      const size_t count = simd::IndicesFrom(margins, 0, passing.data());
-      for (const uint32_t q : std::span(passing).first(count)) {
+      for (const uint32_t q : simd::IndicesFrom(margins, 0)) {
         if (queries[q].row == row || !library.ids[row].starts_with(queries[q].prefix)) continue;
         rankings[q].Offer({of_row[q], library.documents[row], row});
       }

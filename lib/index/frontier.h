@@ -55,8 +55,7 @@ class Frontier {
   }
 
   void DropBelow(float bar) {
-    std::vector<uint32_t> kept(scores_.size() + 16);
-    kept.resize(simd::IndicesFrom(scores_, bar, kept.data()));
+    const auto kept = simd::IndicesFrom(scores_, bar);
     for (size_t i = 0; i < kept.size(); ++i) Move(kept[i], i);
     scores_.resize(kept.size());
     vertices_.resize(kept.size());

@@ -21,7 +21,7 @@ static_assert(2 * kWrittenBeside < Walk::kMostAtOnce);
 constexpr float kDetour = 1.1f;
 
 // Takes the nearest first, and leaves out one that a taken one leads to by a shorter step.
-std::vector<Vertex> ChooseNeighbours(std::vector<ScoredVertex>& candidates, size_t degree,
+std::vector<Vertex> ChooseNeighbours(std::vector<ScoredVertex> candidates, size_t degree,
                                      const simd::LevelCodes& codes) {
   thread_local simd::LevelCodes::Query taken;
   std::ranges::sort(candidates, std::greater<>(), &ScoredVertex::score);
@@ -32,7 +32,6 @@ std::vector<Vertex> ChooseNeighbours(std::vector<ScoredVertex>& candidates, size
     reach[i] = 1 - (1 - candidates[i].score) / kDetour;
   }
   std::vector<float> scores(left.size());
-  std::vector<uint32_t> staying(left.size() + 16);
   std::vector<Vertex> chosen;
   for (size_t first = 0, end = left.size(); first < end;) {
     chosen.push_back(left[first++]);
@@ -40,10 +39,9 @@ std::vector<Vertex> ChooseNeighbours(std::vector<ScoredVertex>& candidates, size
     codes.Prepare(chosen.back(), taken);
     codes.Estimate(taken, std::span(left).subspan(first, end - first), scores.data() + first);
     const auto margins = std::span(scores).subspan(first, end - first);
-    simd::ScaleAndShift(reach.data() + first, 1, margins, margins.data());
+    simd::ScaleAndShift(reach.data() + first, 1, margins, margins.data());  // reach - score
     end = first;
-    for (const uint32_t i :
-         std::span(staying).first(simd::IndicesFrom(margins, 0, staying.data()))) {
+    for (const uint32_t i : simd::IndicesFrom(margins, 0)) {
       left[end] = left[first + i];
       reach[end++] = reach[first + i];
     }
@@ -61,7 +59,7 @@ std::vector<Vertex> Pruned(Vertex vertex, std::span<const Vertex> neighbours, si
   codes.Estimate(query, neighbours, scores.data());
   std::vector<ScoredVertex> candidates(neighbours.size());
   for (size_t i = 0; i < scores.size(); ++i) candidates[i] = {scores[i], neighbours[i]};
-  return ChooseNeighbours(candidates, degree, codes);
+  return ChooseNeighbours(std::move(candidates), degree, codes);
 }
 
 }  // namespace
@@ -140,7 +138,8 @@ class Graph::Builder {
         if (is_twin_[v]) continue;
         walk.Run(graph_, v, kBuildLimits);
         walk.Resume(WrittenBeside(v));
-        growing().Set(v, ChooseNeighbours(walk.trail(), degree_, codes_));
+        growing().Set(
+            v, ChooseNeighbours({walk.trail().begin(), walk.trail().end()}, degree_, codes_));
       }
     });
   }

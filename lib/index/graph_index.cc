@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
@@ -87,15 +88,16 @@ std::optional<TopK> GraphIndex::Search(std::span<const float> query, size_t numb
   const bool arrived = pursuit.Run(*graph_, rotated, limits);
   if (parameters.cost != nullptr) parameters.cost->walked += pursuit.estimates();
   if (!arrived) return std::nullopt;
-  Walk& walk = pursuit.walk();
+  const Walk& walk = pursuit.walk();
 
   // Only those near the best can enter, and looking up the others' rows would miss the cache.
   const float least =
       walk.last_of_best() - 2 * kErrorsToRescore * codes.ErrorAt(walk.last_of_best());
   Shortlist shortlist(k, number, parameters);
-  std::erase_if(walk.trail(), [&](ScoredVertex step) { return step.score < least; });
-  for (const ScoredVertex step : walk.trail()) __builtin_prefetch(&rows_[step.vertex]);
-  for (auto [estimate, vertex] : walk.trail()) {
+  auto promising =
+      walk.trail() | std::views::filter([&](ScoredVertex step) { return step.score >= least; });
+  for (const ScoredVertex step : promising) __builtin_prefetch(&rows_[step.vertex]);
+  for (auto [estimate, vertex] : promising) {
     const float bound = estimate + kErrorsToRescore * codes.ErrorAt(estimate);
     do {
       if (rows_[vertex] != kNoRow) shortlist.Add(rows_[vertex], bound);

@@ -19,7 +19,7 @@ class Pursuit {
   // `query` is rotated. False if it gave up: see Walk.
   bool Run(const Graph& graph, std::span<const float> query, const Walk::Limits& limits);
 
-  Walk& walk() { return walk_; }
+  const Walk& walk() const { return walk_; }
   size_t estimates() const { return walk_.estimates() + scouted_; }
 
  private:

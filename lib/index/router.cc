@@ -56,8 +56,9 @@ std::vector<Router::Stop> Router::Near(const CodedQuery& query, float reach, flo
   const std::span<const float> all(bounds.data(), size());
   const uint32_t likeliest = simd::IndexOfMax(all);
   const float bar = std::min(At(likeliest, query).closeness - drop, bounds[likeliest]);
-  std::vector<Stop> stops(simd::IndicesFrom(all, bar, slots.data()));
-  for (size_t i = 0; i < stops.size(); ++i) stops[i] = At(slots[i], query);
+  const auto likely = simd::IndicesFrom(all, bar);
+  std::vector<Stop> stops(likely.size());
+  for (size_t i = 0; i < stops.size(); ++i) stops[i] = At(likely[i], query);
   std::erase_if(stops, [least = Closest(stops).closeness - drop](const Stop& stop) {
     return stop.closeness < least;
   });

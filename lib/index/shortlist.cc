@@ -51,15 +51,11 @@ TopK Shortlist::Finish() && {
   return std::move(best_);
 }
 
-// And any that tie with the last of them.
+// Scores the `count` rows with the highest bounds and any that tie with them, and then drops the
+// rows that can no longer enter.
 void Shortlist::ScoreHighest(size_t count) {
   if (waiting_.empty()) return;
-  absl::FixedArray<uint32_t, 2048> room(waiting_.size() + 16);
-  const auto places_from = [&](float least) {
-    return std::span(room).first(simd::IndicesFrom(bounds_, least, room.data()));
-  };
-
-  const auto highest = places_from(simd::LeastOfHighest(bounds_, count));
+  const auto highest = simd::IndicesFrom(bounds_, simd::LeastOfHighest(bounds_, count));
   absl::FixedArray<Row, 256> rows(highest.size());
   absl::FixedArray<float, 256> scores(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -70,7 +66,7 @@ void Shortlist::ScoreHighest(size_t count) {
   for (size_t i = 0; i < rows.size(); ++i) best_.Offer({rows[i], scores[i]});
   rescored_ += rows.size();
 
-  const auto kept = places_from(bar());
+  const auto kept = simd::IndicesFrom(bounds_, bar());
   for (size_t i = 0; i < kept.size(); ++i) {
     waiting_[i] = waiting_[kept[i]];
     bounds_[i] = bounds_[kept[i]];

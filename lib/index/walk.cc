@@ -36,7 +36,7 @@ bool Walk::Descend(const Graph& graph, const Limits& limits) {
 void Walk::Enter(const Links& layer, const Limits& limits) {
   layer_ = &layer;
   limits_ = &limits;
-  best_.assign(hwy::RoundUpTo(limits.width, 16), kNoBar);
+  best_.assign(hwy::RoundUpTo(limits.width, simd::kMostLanes), kNoBar);
   bar_ = kNoBar;
   frontier_.Clear();
   trail_.clear();

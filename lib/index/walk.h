@@ -42,7 +42,7 @@ class Walk {
   bool Resume(std::span<const Vertex> starts);
 
   // Those that it went on from in the last layer, which include the `width` best. In no order.
-  std::vector<ScoredVertex>& trail() { return trail_; }
+  std::span<const ScoredVertex> trail() const { return trail_; }
   // The `width`-th best score, or the worst if it has seen fewer.
   float last_of_best() const;
   size_t estimates() const { return seen_count_; }
@@ -52,8 +52,11 @@ class Walk {
 
   bool Descend(const Graph& graph, const Limits& limits);
   void Enter(const Links& layer, const Limits& limits);
+  // Starts fetching the codes of those that are new.
   void See(std::span<const Vertex> vertices);
+  // Estimates those seen, up to `end`, and admits them.
   void Weigh(size_t end);
+  // Lets up to kMostAtOnce weighed vertices raise the bar and join the frontier.
   void Admit(size_t begin, size_t end);
   size_t Forecast() const;
 

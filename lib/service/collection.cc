@@ -212,7 +212,8 @@ absl::StatusOr<SharedStore::Stretch> Collection::ReadLog(
 
 absl::Status Collection::Index(std::vector<Shard::Follower> followers, Snapshot& next) const {
   const Recipes loaded = next.catalogue->LoadedRecipes();
-  Task task(host_.pool, Priority::kBackground);  // What is committed cannot be called off.
+  // What is committed cannot be called off. In a cluster, searches wait for it.
+  Task task(host_.pool, host_.cluster != nullptr ? Priority::kForeground : Priority::kBackground);
   for (Shard::Follower& follower : followers) {
     const auto images = [&](VersionNumber number) {
       return ReadIndexImage(cache_, next, number, followers.size());

@@ -53,7 +53,6 @@ absl::Status Scorer::OfferAll(const RowSet& among, Row first, std::span<TopK> be
     const size_t begin = tile / groups * band;
     const auto rows = std::span(all).subspan(begin, std::min(band, all.size() - begin));
     absl::FixedArray<float> scores(queries * std::min(block, rows.size()));
-    absl::FixedArray<uint32_t> passing(block + 16);
     for (size_t done = 0; done < rows.size(); done += block) {
       const auto some = rows.subspan(done, std::min(block, rows.size() - done));
       ScoreAll(first_query, queries, some, scores.data());
@@ -61,8 +60,7 @@ absl::Status Scorer::OfferAll(const RowSet& among, Row first, std::span<TopK> be
       for (size_t q = 0; q < queries; ++q) {
         const std::span<const float> own(&scores[q * some.size()], some.size());
         TopK& top = best[first_query + q];
-        const size_t count = simd::IndicesFrom(own, top.bar(), passing.data());
-        for (const uint32_t r : std::span(passing).first(count)) top.Offer({some[r], own[r]});
+        for (const uint32_t r : simd::IndicesFrom(own, top.bar())) top.Offer({some[r], own[r]});
       }
     }
   });

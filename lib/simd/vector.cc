@@ -1,6 +1,7 @@
 #include "lib/simd/vector.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/container/fixed_array.h"
 #include "hwy/contrib/sort/vqsort.h"
@@ -153,8 +154,10 @@ float LeastOfHighest(std::span<const float> x, size_t count) {
 }
 
 HWY_EXPORT(IndicesFrom);
-size_t IndicesFrom(std::span<const float> x, float bar, uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(IndicesFrom)(x.data(), x.size(), bar, out);
+std::span<const uint32_t> IndicesFrom(std::span<const float> x, float bar) {
+  thread_local std::vector<uint32_t> places;
+  if (places.size() < x.size() + kMostLanes) places.resize(x.size() + kMostLanes);
+  return {places.data(), HWY_DYNAMIC_DISPATCH(IndicesFrom)(x.data(), x.size(), bar, places.data())};
 }
 
 }  // namespace isotrope::simd

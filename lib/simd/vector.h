@@ -9,6 +9,8 @@
 
 namespace isotrope::simd {
 
+inline constexpr size_t kMostLanes = 16;
+
 float Dot(std::span<const float> a, std::span<const float> b);
 
 // out = scale * x - shift, rounded as CentredDots rounds it. `out` may be `x` or `shift`.
@@ -29,15 +31,14 @@ size_t IndexOfMax(std::span<const float> x);
 // The lowest of the `count` highest values, or of all if there are fewer. Neither is empty.
 float LeastOfHighest(std::span<const float> x, size_t count);
 
-// Writes the places of the values that reach `bar`, in order, and returns how many there are.
-// `out` needs room for x.size() + 16.
-size_t IndicesFrom(std::span<const float> x, float bar, uint32_t* out);
+// The places of the values that reach `bar`, in order. Valid until this thread's next call.
+std::span<const uint32_t> IndicesFrom(std::span<const float> x, float bar);
 
 // The same as a bit for each of at most 64 values.
 uint64_t MaskFrom(std::span<const float> x, float bar);
 
 // Leaves in `highest`, which is in falling order, the highest of its own values and of `offers`.
-// Its size is a multiple of 16. `offers` is overwritten.
+// Its size is a multiple of kMostLanes. `offers` is overwritten.
 void KeepHighest(std::span<float> highest, std::span<float> offers);
 
 }  // namespace isotrope::simd

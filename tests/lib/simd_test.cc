@@ -40,9 +40,7 @@ TEST_P(SimdTest, VectorOperationsMatchLoopsAtLengthsWithTails) {
     for (uint32_t i = 0; i < size; ++i) {
       if (m[0][i] >= -0.2f) expected.push_back(i);
     }
-    std::vector<uint32_t> found(size + 16);
-    found.resize(simd::IndicesFrom(m[0], -0.2f, found.data()));
-    EXPECT_EQ(found, expected);
+    EXPECT_THAT(simd::IndicesFrom(m[0], -0.2f), testing::ElementsAreArray(expected));
 
     std::vector<float> falling(m[0].begin(), m[0].end());
     std::ranges::sort(falling, std::greater());
