@@ -12,6 +12,13 @@ constexpr absl::Duration kLengthOfHold = absl::Seconds(20);
 constexpr absl::Duration kTimeBetweenHolds = absl::Seconds(3);
 // Most requests have ended by then, and need no hold.
 constexpr absl::Duration kTimeBeforeHold = absl::Milliseconds(50);
+// And none needs one while the others are far from letting its revision go.
+constexpr absl::Duration kTimeSafeWithoutHold = absl::Milliseconds(700);
+constexpr Revision kRevisionsSafeWithoutHold = History::kRevisions / 16;
+// A write copies the last codes of each partition that it adds to, so the revisions of a bulk load
+// share little, and go sooner. That still leaves time for a hold to arrive.
+constexpr size_t kRowsOfBulkLoad = 1 << 14;
+constexpr absl::Duration kKeptInBulkLoad = absl::Seconds(2);
 
 }  // namespace
 
@@ -23,8 +30,13 @@ History::Moment History::Add(Snapshot::View share, size_t total) {
   if (!entries_.empty() && entries_.rbegin()->first < revision) {
     entries_.rbegin()->second.superseded = now;
   }
+  const auto is_outgrown = [&](Revision earlier, const Entry& entry) {
+    return entry.superseded < now - kKeptInBulkLoad && !share->shards.empty() &&
+           share->shards.front().CountWrittenAfter(earlier) > kRowsOfBulkLoad;
+  };
   std::erase_if(entries_, [&](const auto& entry) {
-    return entry.first + kRevisions <= revision && entry.second.is_free(now);
+    return (entry.first + kRevisions <= revision || is_outgrown(entry.first, entry.second)) &&
+           entry.second.is_free(now);
   });
   Moment& moment = entries_[revision].moment;
   moment = {std::move(share), total, moment.pin ? moment.pin : std::make_shared<bool>()};
@@ -54,7 +66,9 @@ std::vector<Revision> History::DueToHold() {
   std::vector<Revision> due;
   absl::MutexLock lock(mu_);
   for (auto& [revision, entry] : entries_) {
-    if (entry.is_read() && entry.superseded < now - kTimeBeforeHold &&
+    const bool is_at_risk = entry.superseded < now - kTimeSafeWithoutHold ||
+                            revision + kRevisionsSafeWithoutHold < entries_.rbegin()->first;
+    if (entry.is_read() && is_at_risk && entry.superseded < now - kTimeBeforeHold &&
         entry.announced < now - kTimeBetweenHolds) {
       entry.announced = now;
       due.push_back(revision);
