@@ -14,8 +14,8 @@ constexpr Walk::Limits kScoutLimits{.width = 2};
 constexpr size_t kLeads = 16;  // The last of a scout's trail.
 
 // How well a vertex may be hoped to point along the rest of a query. Only a thorough search
-// allows for a perfect match. At equal recall this saves a third of the estimates on token vectors,
-// and costs questions about passages nothing.
+// allows for a perfect match. The numbers were measured to spare token vectors, which rarely
+// need a scout, at no loss to questions about passages.
 float Hope(float slack) { return std::min(1.f, 0.4f + 4 * slack); }
 
 Vertex BestOf(const Walk& walk) {
